@@ -5,6 +5,7 @@ private network namespace with a mock model on its loopback, a scratch home, and
 that inherits nothing.
 """
 
+import contextlib
 import functools
 import importlib.util
 import json
@@ -14,6 +15,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ from tests.support import mock_api
 
 SYSTEM_PATH = "/usr/bin:/bin"
 TIMEOUT_SECONDS = 120
+CONTAINER = ("unshare", "--pid", "--fork", "--mount-proc")
 
 
 class Turn(NamedTuple):
@@ -43,6 +46,29 @@ class Turn(NamedTuple):
     @property
     def prompts(self):
         return self.texts("user")
+
+
+class OpenSession:
+    """A CLI that keeps running between turns."""
+
+    def __init__(self, child):
+        self._child = child
+        self.session_id = None  # known after the first turn
+
+    def say(self, prompt):
+        """Take one turn. The CLI may write it to the transcript a moment after it has answered."""
+        message = {"type": "user", "message": {"role": "user", "content": prompt}}
+        print(json.dumps(message), file=self._child.stdin, flush=True)
+        for event in map(json.loads, self._child.stdout):
+            if event["type"] == "result":
+                self.session_id = event["session_id"]
+                return
+        raise AssertionError(f"the CLI ended without an answer: {self._child.stderr.read()}")
+
+    def kill(self):
+        """As `docker kill` does. The CLI gets no chance to tidy up."""
+        os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.communicate()
 
 
 def bundled_binary():
@@ -89,19 +115,37 @@ class RealCli:
         allowed = [f"--allowedTools={call[0]}" for call in calls if call]
         cli = [bundled_binary(), "--print", "--output-format=json", *allowed, *flags]
         with tempfile.TemporaryDirectory() as exchange:
-            Path(exchange, "calls.json").write_text(json.dumps(calls))
-            mock = [sys.executable, "-I", mock_api.__file__, exchange]
-            output = self._run([*private_network(), *mock, *cli], directory, prompt, exchange)
+            with self._running(cli, directory, exchange, calls) as child:
+                output = _finish(child, prompt)
             requests = json.loads(Path(exchange, "requests.json").read_bytes())
         return Turn(json.loads(output)["session_id"], requests)
+
+    @contextlib.contextmanager
+    def hold_open(self, directory, *flags, inside=()):
+        """An OpenSession, which exits in good order at the end of the block.
+
+        `inside` is a command that the CLI is run by, such as CONTAINER.
+        """
+        streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+        cli = [*inside, bundled_binary(), "--print", *streams, *flags]
+        with (
+            tempfile.TemporaryDirectory() as exchange,
+            self._running(cli, directory, exchange) as child,
+        ):
+            yield OpenSession(child)
+            if child.returncode is None:
+                _finish(child)
 
     def transcripts(self, session_id):
         return sorted(self.home.glob(f".claude/projects/*/{session_id}.jsonl"))
 
-    def _run(self, command, directory, prompt, scratch):
+    @contextlib.contextmanager
+    def _running(self, cli, directory, exchange, calls=()):
+        Path(exchange, "calls.json").write_text(json.dumps(calls))
+        command = [*private_network(), sys.executable, "-I", mock_api.__file__, exchange, *cli]
         environment = {
             "HOME": str(self.home),
-            "TMPDIR": scratch,
+            "TMPDIR": exchange,
             "PATH": SYSTEM_PATH,
             "LANG": "C.UTF-8",
             "ANTHROPIC_API_KEY": "only-the-mock-sees-this",
@@ -112,10 +156,19 @@ class RealCli:
         with subprocess.Popen(
             command, cwd=directory, env=environment, encoding="utf-8", process_group=0, **pipes
         ) as child:
+            # The whole group, because the CLI is a grandchild.
+            kill = functools.partial(os.killpg, child.pid, signal.SIGKILL)
+            deadline = threading.Timer(TIMEOUT_SECONDS, kill)
+            deadline.start()
             try:
-                output, errors = child.communicate(prompt, TIMEOUT_SECONDS)
-            except BaseException:
-                os.killpg(child.pid, signal.SIGKILL)  # the CLI is a grandchild
-                raise
-        assert child.returncode == 0, f"the CLI exited with {child.returncode}: {errors}{output}"
-        return output
+                yield child
+            finally:
+                deadline.cancel()
+                if child.returncode is None:
+                    kill()
+
+
+def _finish(child, last_input=None):
+    output, errors = child.communicate(last_input)
+    assert child.returncode == 0, f"the CLI exited with {child.returncode}: {errors}{output}"
+    return output
