@@ -6,7 +6,7 @@ from functools import cache, partial
 from ccs.api.preferences import trusts_signed_helper
 from ccs.api.workspace import Workspace
 from ccs.claude.identity import accounts_named, read_identities
-from ccs.claude.live import live_sessions
+from ccs.claude.live import LiveSessions, live_sessions, with_way_out
 from ccs.claude.processes import Process, Unreadable, running_app
 from ccs.claude.signatures import is_genuine_helper
 from ccs.plans.plan import APP_CLOSED, IDLE, NO_CLI, SIGNED_IN
@@ -39,21 +39,34 @@ def objection(workspace: Workspace, guards: Collection[str]) -> str | None:
                 )
     sessions = [guard.removeprefix(IDLE) for guard in guards if guard.startswith(IDLE)]
     if sessions or NO_CLI in guards:
-        live = live_sessions(disk, where.config, processes)
-        if NO_CLI in guards and live.pids:
-            return f"Claude Code is running (process {min(live.pids)}). Exit it, and try again."
-        for path, reason in live.unreadable:
-            return (
-                f"{path} cannot be read ({reason}), so a session may be open in Claude Code. "
-                "Exit Claude Code, and try again."
-            )
-        for session in sessions:
-            if pid := live.by_id.get(session):
-                return (
-                    f"Session {short(session)} is open in Claude Code (process {pid}). "
-                    "Exit that session, and try again."
-                )
+        live = live_sessions(disk, where.config, where.system, processes)
+        return _cli_objection(live, sessions, any_cli=NO_CLI in guards)
     return None
+
+
+def _cli_objection(live: LiveSessions, sessions: list[str], *, any_cli: bool) -> str | None:
+    if live.unlisted:
+        return _may_be_open(*live.unlisted)
+    for cli in live.clis:
+        if cli.unreadable:
+            return with_way_out(_may_be_open(cli.record, cli.unreadable), cli)
+        if any_cli:
+            return with_way_out(f"Claude Code is running {cli.where}. Exit it, and try again.", cli)
+    for session in sessions:
+        if holder := live.by_id.get(session):
+            return with_way_out(
+                f"Session {short(session)} is open in Claude Code {holder.where}. "
+                "Exit that session, and try again.",
+                holder,
+            )
+    return None
+
+
+def _may_be_open(path: str, reason: str) -> str:
+    return (
+        f"{path} cannot be read ({reason}), so a session may be open in Claude Code. "
+        "Exit Claude Code, and try again."
+    )
 
 
 def _trusted(workspace: Workspace, helper: Process) -> bool:

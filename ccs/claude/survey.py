@@ -71,7 +71,8 @@ class Survey(Kinship):
 
     @cached_property
     def live(self) -> LiveSessions:
-        return live_sessions(self.disk, self.locations.config, self._processes)
+        where = self.locations
+        return live_sessions(self.disk, where.config, where.system, self._processes)
 
     @property
     def unreadable(self) -> dict[str, str]:

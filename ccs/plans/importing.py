@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
+from ccs.claude.live import with_way_out
 from ccs.claude.outline import Relation
 from ccs.claude.survey import Survey
 from ccs.library.folder import Entry, Library
@@ -152,10 +153,9 @@ class Importer:
 
     def _bring(self, entry: Entry, local_id: str) -> None:
         survey, key = self._survey, local_id.lower()
-        if pid := survey.live.by_id.get(key):
-            raise Held(
-                f"it is open here, on {self._library.machine} (process {pid}). Exit it first."
-            )
+        if cli := survey.live.by_id.get(key):
+            here_on = f"here, on {self._library.machine} " if cli.pid else ""
+            raise Held(with_way_out(f"it is open {here_on}{cli.where}. Exit it first.", cli))
         if key in self._becomes:
             return  # the next run takes the rest
         local = survey.session_by_id.get(key)

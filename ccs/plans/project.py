@@ -185,8 +185,8 @@ class _ProjectMove:
         if (changed := change(fields)) == fields:
             return
         if path == self._survey.locations.claude_json:
-            if self._survey.live.pids:
-                self._plan.hold(path, "a running Claude Code would write over it. Exit them all.")
+            if reason := self._survey.live.threat_to_settings:
+                self._plan.hold(path, reason)
                 return
             self._plan.guards.add(NO_CLI)
         edit = self._plan.replace(document, document.laid_out_like_this(changed))

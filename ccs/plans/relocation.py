@@ -8,6 +8,7 @@ import msgspec
 
 from ccs.claude import paths
 from ccs.claude.documents import Fields
+from ccs.claude.live import with_way_out
 from ccs.claude.projects import Entry
 from ccs.claude.rows import Row
 from ccs.claude.survey import Survey
@@ -181,10 +182,10 @@ def only_copy(survey: Survey, identifier: str, heading_for: str) -> Transcript |
 
 
 def require_idle(survey: Survey, identifier: str) -> None:
-    if pid := survey.live.by_id.get(identifier.lower()):
+    if cli := survey.live.by_id.get(identifier.lower()):
         raise Refusal(
-            f"Session {short(identifier)} is open in Claude Code (process {pid}), and moving it "
-            "would split it. Exit that session, and try again."
+            f"Session {short(identifier)} is open in Claude Code {cli.where}, and moving it "
+            f"would split it. {with_way_out('Exit that session, and try again.', cli)}"
         )
 
 

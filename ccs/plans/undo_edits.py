@@ -38,8 +38,8 @@ class EditReversal:
             if row and (reason := self._survey.unwritable(row)):
                 raise ValueError(reason)
             if edit.path == self._survey.locations.claude_json:
-                if self._survey.live.pids:
-                    raise ValueError("a running Claude Code would write over it. Exit them all.")
+                if reason := self._survey.live.threat_to_settings:
+                    raise ValueError(reason)
                 self._plan.guards.add(NO_CLI)
             if digest == edit.after:
                 return [self._restore(edit, current)]

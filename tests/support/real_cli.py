@@ -55,6 +55,10 @@ class OpenSession:
         self._child = child
         self.session_id = None  # known after the first turn
 
+    @property
+    def is_running(self):
+        return self._child.poll() is None
+
     def say(self, prompt):
         """Take one turn. The CLI may write it to the transcript a moment after it has answered."""
         message = {"type": "user", "message": {"role": "user", "content": prompt}}

@@ -1,0 +1,83 @@
+"""Where a pid has its meaning. Claude Code names that place in each record, as `pidDomain`."""
+
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from ccs.claude.locations import System
+
+PROC = "/proc"
+MACHINE_ID = "/etc/machine-id"
+_LINUX_DOMAIN = re.compile(r"linux:(?P<machine>.*):(?P<namespace>pid:\[[0-9]+\])")
+# Every kernel gives this number to the namespace that contains all the others.
+_OUTERMOST = "pid:[4026531836]"
+
+
+class Sighting(NamedTuple):
+    pids: frozenset[int]
+    """What the process is called in our own process list."""
+    conclusive: bool
+    """Whether it would have been seen if it ran."""
+
+
+def own_domain(system: System) -> str | None:
+    """The domain of the pids in our process list, in lower case. None if it cannot be told."""
+    if system is System.MACOS:
+        return "darwin"
+    if system is System.WINDOWS:
+        import socket
+
+        return f"win32:{socket.gethostname()}".lower()
+    namespace = _own_namespace()
+    return namespace and f"linux:{_machine_id()}:{namespace}"
+
+
+def look_into(system: System, domain: str, pid: int) -> Sighting:
+    """Linux lists the processes of a container outside it too, under other pids."""
+    theirs = _LINUX_DOMAIN.fullmatch(domain)
+    if not theirs or system not in (System.LINUX, System.WSL):
+        return Sighting(frozenset(), False)
+    try:
+        listed = [int(name) for name in os.listdir(PROC) if name.isdecimal()]
+    except OSError:
+        return Sighting(frozenset(), False)
+    same_machine = theirs["machine"] != "" and theirs["machine"] == _machine_id()
+    # A /proc that hides other users' processes hides the first one too.
+    conclusive = same_machine and _own_namespace() == _OUTERMOST and 1 in listed
+    found = set()
+    for ours in listed:
+        try:
+            if _innermost_pid(ours) == pid and _namespace_of(ours) == theirs["namespace"]:
+                found.add(ours)
+        except (FileNotFoundError, ProcessLookupError):
+            continue  # It has just ended.
+        except (OSError, ValueError):
+            conclusive = False
+    return Sighting(frozenset(found), conclusive)
+
+
+def _innermost_pid(pid: int) -> int | None:
+    """None for a process that is in no container."""
+    with open(f"{PROC}/{pid}/status", "rb") as status:
+        [pids] = [line.split()[1:] for line in status if line.startswith(b"NSpid:")]
+    return int(pids[-1]) if len(pids) > 1 else None
+
+
+def _namespace_of(process: int | str) -> str:
+    return os.readlink(f"{PROC}/{process}/ns/pid")
+
+
+def _own_namespace() -> str | None:
+    with suppress(OSError):
+        # A sandbox can keep the outer /proc, whose pids are not those of its namespace.
+        if os.readlink(f"{PROC}/self") == str(os.getpid()):
+            return _namespace_of("self")
+    return None
+
+
+def _machine_id() -> str:
+    """Empty where there is none, as in many containers."""
+    with suppress(OSError), open(MACHINE_ID, encoding="ascii", errors="replace") as file:
+        return file.read().strip().lower()
+    return ""
