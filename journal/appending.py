@@ -1,54 +1,16 @@
 """The steps of appending lines. It cannot be reversed, so all but staging follows the commit."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 
 from journal.digests import file_digest
+from journal.evidence import is_bookkeeping
 from journal.private_names import LINES
 from journal.records import Append, Kept
 from journal.removal import Removal
 from journal.steps import Conflict, Steps
-
-
-def _fingerprint(line: bytes) -> bytes:
-    return hashlib.sha256(line).digest()
-
-
-class _Tail:
-    """What a file has gained since the plan. What our lines do not explain is someone else's."""
-
-    def __init__(self, file: BinaryIO, offset: int) -> None:
-        self._lines: Counter[bytes] = Counter()
-        self._unfinished = b""
-        self._needs_newline = False
-        if offset:
-            file.seek(offset - 1)
-            self._needs_newline = not file.readline().endswith(b"\n")
-        for line in file:
-            if line.endswith(b"\n"):
-                self._lines[_fingerprint(line)] += 1
-            else:
-                self._unfinished, self._needs_newline = line, True
-
-    def missing(self, wanted: Iterable[bytes]) -> Iterator[bytes]:
-        """The bytes that still have to be written."""
-        for line in wanted:
-            fingerprint = _fingerprint(line)
-            if self._lines[fingerprint]:
-                self._lines[fingerprint] -= 1
-                continue
-            if self._needs_newline and self._unfinished and line.startswith(self._unfinished):
-                line, self._unfinished = line[len(self._unfinished) :], b""
-            elif self._needs_newline:
-                line = b"\n" + line
-            self._needs_newline = False
-            yield line
-
-    @property
-    def unexplained(self) -> bool:
-        return bool(self._unfinished) or self._lines.total() > 0
+from journal.tail import Tail
 
 
 class AppendSteps(Steps[Append]):
@@ -64,28 +26,90 @@ class AppendSteps(Steps[Append]):
 
     def verify(self) -> None:
         found = self.disk.stat(self.path)
-        if found is None or not found.is_file or found.size != self.effect.offset:
+        if not (found and found.is_file and found.size == self.effect.offset) or self._rewritten():
             raise Conflict(f"{self.path} was changed by another program")
         self.check()
 
+    def can_stay(self) -> bool:
+        return True
+
     def leftovers(self) -> list[Removal]:
-        return [self.staging(LINES)]
+        return [self.staged(LINES, self.path, self.effect.source)]
 
     def retired(self) -> list[Removal]:
-        return [self.staging(LINES)]
+        return self.leftovers()
 
     def append(self) -> list[Kept]:
         if file_digest(self.disk, self.private(LINES)) != self.effect.digest:
             return [Kept(self.path, "the lines staged for it are gone, so none were added")]
-        if self.disk.stat(self.path) is None:
+        try:
+            if self._rewritten():
+                added, why = self._stamp(begun=False), "another program has rewritten it"
+            else:
+                added, why = self._add_missing(), "the conversation has gone on"
+        except FileNotFoundError:
             return [Kept(self.path, "removed by another program, so no lines were added")]
-        with self.disk.open(self.path) as file:
-            tail = _Tail(file, self.effect.offset)
-        with self.disk.open(self.private(LINES)) as staged:
-            self.disk.append(self.path, tail.missing(staged))
-        if self.effect.mtime_ns is not None and not tail.unexplained:
-            self.disk.set_mtime(self.path, self.effect.mtime_ns)
         self.disk.sync([self.path])
-        return (
-            [Kept(self.path, "another program added to it meanwhile")] if tail.unexplained else []
-        )
+        return [] if added else [Kept(self.path, f"{why}, so the planned turns were left out")]
+
+    def _add_missing(self) -> bool:
+        """Whether all the lines are there in the end. Turns never follow another program's."""
+        tail = self._tail()
+        if tail.written:
+            self.disk.write_again(self.path, self.effect.offset)
+        if not tail.gone_on:
+            self.disk.append(self.path, self._rest(tail))
+            if not (tail := self._tail()).gone_on:
+                self._restore_mtime()
+                return True
+            if self._rewritten():
+                return True
+        # A resume follows the last lines, so a turn that slipped in before ours is said again.
+        if tail.buried and tail.buried.startswith(tail.newer):
+            separator = b"" if tail.newer else self._separator()
+            self.disk.append(self.path, [separator + tail.buried[len(tail.newer) :]])
+        return tail.complete or self._stamp(begun=bool(tail.written))
+
+    def _stamp(self, *, begun: bool) -> bool:
+        """Add the closing bookkeeping alone, which is safe after anything. True if that is all."""
+        stamps, has_turns = b"", False
+        with self.disk.open(self.private(LINES)) as staged:
+            for line in staged:
+                stamps = stamps + line if is_bookkeeping(line) else b""
+                has_turns = has_turns or not stamps
+        if stamps and (begun or not has_turns) and self._last_bytes(len(stamps)) != stamps:
+            self.disk.append(self.path, [self._separator() + stamps])
+        return not has_turns
+
+    def _rewritten(self) -> bool:
+        """Whether the bytes that the lines were to follow are no longer there."""
+        found, effect = self.disk.stat(self.path), self.effect
+        if found and found.size < effect.offset:
+            return True
+        start = file_digest(self.disk, self.path, effect.offset) if effect.follows else None
+        return start not in (None, effect.follows)
+
+    def _tail(self) -> Tail:
+        with self.disk.open(self.path) as file, self.disk.open(self.private(LINES)) as staged:
+            return Tail(file, self.effect.offset, staged)
+
+    def _rest(self, tail: Tail) -> Iterator[bytes]:
+        separator = b"" if tail.ends_in_ours else self._separator()
+        with self.disk.open(self.private(LINES)) as staged:
+            staged.seek(tail.written)
+            for line in staged:
+                yield separator + line
+                separator = b""
+
+    def _separator(self) -> bytes:
+        return b"" if self._last_bytes(1) in (b"", b"\n") else b"\n"
+
+    def _last_bytes(self, count: int) -> bytes:
+        with self.disk.open(self.path) as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - count))
+            return file.read()
+
+    def _restore_mtime(self) -> None:
+        if self.effect.mtime_ns is not None:
+            with suppress(PermissionError):  # only a file's owner may set it
+                self.disk.set_mtime(self.path, self.effect.mtime_ns)

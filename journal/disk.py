@@ -84,6 +84,13 @@ class Disk(ABC):
         """Write at `offset` of an existing file, then cut off whatever follows. For logs only."""
 
     @abstractmethod
+    def write_again(self, path: str, offset: int) -> None:
+        """Write a file's own bytes over themselves, from `offset` on.
+
+        A failed sync can leave bytes readable that no later sync will store, until they are.
+        """
+
+    @abstractmethod
     def set_mtime(self, path: str, mtime_ns: int) -> None: ...
 
     @abstractmethod

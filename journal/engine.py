@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from journal import own_files
+from journal.catalog import Catalog
 from journal.disk import Disk
 from journal.expiry import expire
 from journal.log import LOG_NAME, UNBORN_NAME, Damaged, Log
-from journal.operation import Guard, Operation, steps_for
-from journal.protocol import ABORTING, ROLLED_BACK, Protocol
+from journal.operation import Guard, Operation, Remember, steps_for
+from journal.protocol import ABORTING, REMEMBERED, ROLLED_BACK, Protocol
 from journal.records import FORMAT, Append, Group, Held, Intent, Planned, Reached, paths_of
 from journal.reporting import Progress, explain, quiet
 from journal.steps import Conflict, Content, Site
@@ -48,38 +49,65 @@ class Unreadable(NamedTuple):
 
 class Journal:
     def __init__(
-        self, disk: Disk, folder: str, protocols: Mapping[str, Protocol], roots: Sequence[str]
+        self,
+        disk: Disk,
+        folder: str,
+        protocols: Mapping[str, Protocol],
+        roots: Sequence[str],
+        remember: Remember = lambda log: None,
     ) -> None:
-        """`roots` are the only folders and files that operations may touch."""
+        """`roots` are the only folders and files that operations may touch, beside their own."""
         self.disk = disk
         self.folder = folder
         self.ops_folder = os.path.join(folder, "ops")
         self.protocols = protocols
         self.roots = roots
+        self.remember = remember
 
-    def operations(self) -> list[Log | Unreadable]:
-        """Newest first."""
-        found = filter(None, map(self._open, self._op_ids()))
+    def operations(self, starting: str = "") -> list[Log | Unreadable]:
+        """Those whose id starts so, newest first. It reads each one's log."""
+        ids = (op_id for op_id in self._op_ids() if op_id.startswith(starting))
+        found = filter(None, map(self._open, ids))
         return sorted(found, key=lambda operation: operation.started_at, reverse=True)
 
     def unfinished(self) -> list[Log | Unreadable]:
+        """What blocks a change. While the catalog holds, it reads only the newest log."""
+        catalog = Catalog(self.disk, self.ops_folder)
+        if catalog.load():
+            newest = catalog.totals.newest and self._open(catalog.totals.newest.op_id)
+            if not newest or newest.finished:
+                return []
         return [operation for operation in self.operations() if not operation.finished]
+
+    def foreground(self) -> Iterator[Log]:
+        """The readable logs of the user's own operations, newest first, each read when reached."""
+        catalog, seen = Catalog(self.disk, self.ops_folder), set()
+        if catalog.load():
+            with suppress(OSError, ValueError):
+                for listed in catalog.newest_first():
+                    seen.add(listed.op_id)
+                    if isinstance(log := self._open(listed.op_id), Log):
+                        yield log
+                return
+        logs = (each for each in self.operations() if isinstance(each, Log))
+        yield from (log for log in logs if not (log.intent.background or log.op_id in seen))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Needed around `run`, `recover` and `abandon`. Raises Busy if another process has it."""
         own_files.make_folders(self.disk, self.ops_folder)
         with self.disk.lock(os.path.join(self.folder, "lock")):
-            self._sweep_unborn()
+            if not Catalog(self.disk, self.ops_folder).load():
+                self._sweep_unborn()
             yield
 
-    def preflight(self, groups: Sequence[Group]) -> list[Held]:
+    def preflight(self, groups: Sequence[Group], roots: Sequence[str] = ()) -> list[Held]:
         """The groups that could not start now, and why. Changes nothing."""
         site = Site(self.disk, "0" * 8, str, {})
         held = []
         for index, group in enumerate(groups):
             try:
-                if stray := self._outside_roots([group]):
+                if stray := self._outside_roots([group], roots):
                     raise Conflict(stray)
                 for steps in steps_for(site, group):
                     steps.check()
@@ -89,24 +117,27 @@ class Journal:
 
     def objection(self, log: Log) -> str | None:
         """Why a sound log may not be acted on."""
+        own = () if log.finished else log.intent.roots
         # A root that did not exist yet is made along with its missing parents.
         folders = [
             folder
             for folder in log.planned.new_folders
-            if not any(root.startswith(os.path.join(folder, "")) for root in self.roots)
+            if not any(_is_within(root, folder) for root in (*self.roots, *own))
         ]
-        return self._outside_roots(log.intent.groups, folders)
+        return self._outside_roots(log.intent.groups, own, folders)
 
-    def _outside_roots(self, groups: Sequence[Group], folders: Sequence[str] = ()) -> str | None:
+    def _outside_roots(
+        self, groups: Sequence[Group], roots: Sequence[str], folders: Sequence[str] = ()
+    ) -> str | None:
         paths = [path for g in groups for effect in g.effects for path in paths_of(effect)]
         paths += [folder for g in groups for folder in (*g.make, *g.vacate)]
         for path in (*paths, *folders):
-            if not self.reaches(path):
+            if not self.reaches(path, roots):
                 return f"{path} is outside the folders that ccs manages in this run"
         return None
 
-    def reaches(self, path: str) -> bool:
-        inside = any((path + os.sep).startswith(root + os.sep) for root in self.roots)
+    def reaches(self, path: str, roots: Sequence[str] = ()) -> bool:
+        inside = any(_is_within(path, root) for root in (*self.roots, *roots))
         return inside and path == os.path.normpath(path)
 
     def run(
@@ -119,38 +150,61 @@ class Journal:
         """Carry out groups that passed `preflight`."""
         protocol = self.protocols[intent.op_type]
         assert all(protocol.admits(effect) for g in intent.groups for effect in g.effects)
-        assert not self._outside_roots(intent.groups)
-        earlier = self.operations()
-        if blocking := [operation for operation in earlier if not operation.finished]:
+        assert REMEMBERED in protocol.phases or not intent.settings
+        assert not self._outside_roots(intent.groups, intent.roots)
+        if blocking := self.unfinished():
             raise Unfinished(blocking[0].op_id)
-        op_id = os.urandom(4).hex()
-        planned = Planned(FORMAT, op_id, intent, self._missing_folders(intent.groups))
+        catalog, op_id = self._catalog(), os.urandom(4).hex()
+        new_folders = self._missing_folders(intent.groups)
+        planned = Planned(FORMAT, op_id, intent, new_folders, protocol.version)
         # Undo walks back by this time, so it must not follow the clock backwards.
-        now = max([time.time_ns() // 1_000_000, *(op.started_at + 1 for op in earlier[:1])])
+        newest = catalog.totals.newest
+        now = max(time.time_ns() // 1_000_000, newest.started_at + 1 if newest else 0)
         folder = os.path.join(self.ops_folder, op_id)
+        catalog.withdraw()
         self.disk.make_folder(folder)  # if this fails, there is nothing to recover
         with self._stopping():
             log = Log.begin(self.disk, folder, planned, now, self.protocols)
-            _drive(Operation(self.disk, log, contents, guard, progress), interruption=None)
-        with suppress(OSError):  # housekeeping: the next operation tries again
-            expire(self.disk, [op for op in earlier if isinstance(op, Log)], now)
+            operation = Operation(self.disk, log, contents, guard, self.remember, progress)
+            _drive(operation, interruption=None)
+        with suppress(OSError, ValueError):  # housekeeping: the next operation tries again
+            expire(catalog, now)
+            catalog.add(log)
+            catalog.save()
         return log
 
     def recover(self, log: Log, guard: Guard, progress: Progress = quiet) -> None:
+        """Bring it to its end. Only a log that cannot be written stops that.
+
+        After a failure it tries once more, and then keeps and reports whatever fails again.
+        """
         if objection := self.objection(log):
             raise Damaged(objection)
-        operation = Operation(self.disk, log, {}, guard, progress)
+        operation = Operation(self.disk, log, {}, guard, self.remember, progress)
         with self._stopping():
-            _freeing_space(operation, log.make_durable)
-            operation.sync_folders()
-            _drive(operation, interruption="it was interrupted before its commit")
+            try:
+                _resume(operation)
+            except (Conflict, OSError):
+                operation.last_attempt = True
+                _resume(operation)
+        with suppress(OSError):
+            if not self.unfinished():
+                self._catalog().save()
+
+    def _catalog(self) -> Catalog:
+        """For the lock's holder, once nothing is unfinished."""
+        catalog = Catalog(self.disk, self.ops_folder)
+        if not catalog.load():
+            catalog.rebuild([op for op in reversed(self.operations()) if isinstance(op, Log)])
+        return catalog
 
     def abandon(self, op_id: str) -> None:
         """Stop an operation from blocking others. Its log and its files stay as they are."""
         folder = os.path.join(self.ops_folder, op_id)
+        Catalog(self.disk, self.ops_folder).withdraw()
         own_files.sweep_drafts(self.disk, folder, lambda pid: False)  # only the lock's holder saves
         marker = os.path.join(folder, _ABANDONED_NAME)
-        own_files.save(self.disk, marker, b'{"format":%d}\n' % FORMAT)
+        own_files.save(self.disk, marker, b'{"format":1}\n')
 
     def _op_ids(self) -> list[str]:
         names = self.disk.names(self.ops_folder)
@@ -202,6 +256,17 @@ class Journal:
             raise Stopped(explain(error)) from error
 
 
+def _is_within(path: str, folder: str) -> bool:
+    """Joining adds no second separator to a drive's root."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def _resume(operation: Operation) -> None:
+    _freeing_space(operation, operation.log.make_durable)
+    operation.sync_folders()
+    _drive(operation, interruption="it was interrupted before its commit")
+
+
 def _drive(operation: Operation, interruption: str | None) -> None:
     log = operation.log
     while phase := log.protocol.next_phase(log.replayed, interrupted=interruption is not None):
@@ -215,15 +280,19 @@ def _drive(operation: Operation, interruption: str | None) -> None:
             interruption = explain(error)
             continue
         reason = interruption if phase == ABORTING and interruption else ""
-        _record(operation, Reached(phase, tuple(operation.held), tuple(operation.kept), reason))
+        _record(operation, phase, reason)
 
 
-def _record(operation: Operation, record: Reached) -> None:
-    operation.held, operation.kept = [], []
-    if record.phase == ABORTING:
-        _freeing_space(operation, lambda: operation.log.append(record))
+def _record(operation: Operation, phase: str, reason: str) -> None:
+    def write() -> None:
+        held, kept = tuple(operation.held), tuple(dict.fromkeys(operation.kept))
+        operation.log.append(Reached(phase, held, kept, reason, tuple(operation.taken)))
+
+    if phase == ABORTING:
+        _freeing_space(operation, write)
     else:
-        operation.log.append(record)
+        write()
+    operation.held, operation.kept, operation.taken = [], [], []
 
 
 def _freeing_space(operation: Operation, write_log: Callable[[], None]) -> None:

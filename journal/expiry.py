@@ -1,34 +1,44 @@
 """Bounds what the journal keeps of finished operations."""
 
 import os
-from collections.abc import Sequence
 
 from journal import own_files
-from journal.disk import Disk
-from journal.log import LOG_NAME, Log
+from journal.catalog import Catalog, Listed
+from journal.log import LOG_NAME
 
 MAX_AGE_MS = 90 * 86_400_000
 MAX_BYTES = 500_000_000
-# Every change reads all logs first, and a background job never stops adding to them.
+# A background job never stops adding operations.
 MAX_BACKGROUND = 500
 
 
-def expire(disk: Disk, newest_first: Sequence[Log], now_ms: int) -> None:
-    """Remove old row copies. A log stays, unless a background operation wrote it."""
-    used = background = 0
-    for log in newest_first:
-        if not log.finished:
-            continue
-        names = [name for name in disk.names(log.folder) if name != LOG_NAME]
-        copies = [os.path.join(log.folder, name) for name in names]
-        expendable = [*copies, log.path] if log.intent.background else copies
-        used += sum(found.size for found in map(disk.stat, expendable) if found)
-        background += log.intent.background
-        crowded = log.intent.background and background > MAX_BACKGROUND
-        if used <= MAX_BYTES and now_ms - log.started_at <= MAX_AGE_MS and not crowded:
-            continue
-        for copy in copies:
-            disk.unlink(copy)
-        if log.intent.background:
-            disk.sync([log.folder])  # copies that outlived their log would read as damage
-            own_files.remove_folder(disk, log.folder)
+def expire(catalog: Catalog, now_ms: int) -> None:
+    """Remove the oldest row copies. A log stays, unless a background operation wrote it."""
+    totals = catalog.totals
+    while len(totals.background) > MAX_BACKGROUND:
+        _expire_one(catalog, totals.background[0])
+    while oldest := _oldest(catalog):
+        if totals.size <= MAX_BYTES and now_ms - oldest.started_at <= MAX_AGE_MS:
+            return
+        _expire_one(catalog, oldest)
+
+
+def _oldest(catalog: Catalog) -> Listed | None:
+    totals = catalog.totals
+    own = [catalog.line(totals.expired)] if totals.expired < totals.lines else []
+    return min([*own, *totals.background[:1]], key=lambda each: each.started_at, default=None)
+
+
+def _expire_one(catalog: Catalog, listed: Listed) -> None:
+    disk, totals = catalog.disk, catalog.totals
+    folder = os.path.join(catalog.ops_folder, listed.op_id)
+    for name in disk.names(folder):
+        if name != LOG_NAME:
+            disk.unlink(os.path.join(folder, name))
+    totals.size -= listed.size
+    if totals.background[:1] == [listed]:
+        disk.sync([folder])  # copies that outlived their log would read as damage
+        own_files.remove_folder(disk, folder)
+        del totals.background[0]
+    else:
+        totals.expired += 1

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from journal import codec
 from journal.disk import Disk
-from journal.protocol import COMPLETED, ROLLED_BACK, Protocol
-from journal.records import FORMAT, Entry, Group, Held, Kept, Planned, Reached
+from journal.protocol import ABORTING, COMPLETED, ROLLED_BACK, Protocol
+from journal.records import FORMAT, READABLE_FORMATS, Entry, Group, Held, Kept, Planned, Reached
 from journal.replay import Replayed
 
 LOG_NAME = "log.jsonl"
@@ -42,7 +42,8 @@ def _parse(lines: list[bytes]) -> list[Entry]:
         try:
             if line != _frame(lines[seq - 1] if seq else b"", line[_BODY]):
                 raise ValueError("its checksum does not match")
-            if not seq and (found := codec.decode(line[_BODY], _Opening).record.format) != FORMAT:
+            found = FORMAT if seq else codec.decode(line[_BODY], _Opening).record.format
+            if found not in READABLE_FORMATS:
                 raise ValueError(f"it has format {found}, which needs a newer ccs")
             entry = codec.decode(line[_BODY], Entry)
             if entry.seq != seq or isinstance(entry.record, Planned) != (seq == 0):
@@ -76,9 +77,10 @@ class Log:
             raise Damaged(f"it belongs to operation {self.op_id}")
         if not all(0 <= held.group < len(self.intent.groups) for held in self.held):
             raise Damaged("it holds back a group that its plan does not have")
-        if self.intent.op_type not in protocols:
-            raise Damaged(f"a '{self.intent.op_type}' operation needs a newer ccs")
-        self.protocol = protocols[self.intent.op_type]
+        kind, version = self.intent.op_type, self.planned.version
+        if kind not in protocols or version not in protocols[kind].versions:
+            raise Damaged(f"a '{kind}' operation of version {version} needs a newer ccs")
+        self.protocol = protocols[kind].versions[version]
         self.replayed = self._replay(self.reached)
 
     @classmethod
@@ -137,6 +139,15 @@ class Log:
     @property
     def finished(self) -> bool:
         return self.state in (COMPLETED, ROLLED_BACK)
+
+    @property
+    def finished_staging(self) -> bool:
+        """Until then, nothing of the operation has a public name."""
+        return len(self.entries) > 1 and self.entries[1].phase != ABORTING
+
+    @property
+    def taken(self) -> list[str]:
+        return [path for record in self.reached for path in record.taken]
 
     @property
     def started_at(self) -> int:

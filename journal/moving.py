@@ -1,9 +1,14 @@
 """The steps of effects on files too big or too precious to copy into the journal."""
 
+import os
+import time
+
+from journal import own_files
 from journal.disk import Stat
-from journal.private_names import ASIDE, NEW, is_staging
+from journal.evidence import holds, is_blank_staging, starts_with
+from journal.private_names import ASIDE, NEW
 from journal.records import Drop, Kept, Move
-from journal.removal import Removal, holds, remove_guarded
+from journal.removal import Removal, remove_guarded
 from journal.steps import Conflict, Steps
 
 
@@ -18,16 +23,7 @@ class MoveSteps(Steps[Move]):
 
     def stage(self) -> list[str]:
         source, new = self.effect.source, self.private(NEW)
-        try:
-            self.disk.link(source, new)
-        except OSError:
-            found = self.disk.stat(source)
-            if found is None or not found.is_file:
-                raise
-            self.disk.create(new, self.disk.chunks(source), found.permissions)
-            self.disk.set_mtime(new, self.effect.mtime_ns)
-        if not holds(self.disk, new, source):
-            raise Conflict(f"{source} was changed by another program")
+        self._link_or_copy(source, new, self.effect.mtime_ns)
         return [new]
 
     def publish(self) -> None:
@@ -39,20 +35,52 @@ class MoveSteps(Steps[Move]):
         if found is None or found.size != self.effect.size:
             raise Conflict(f"{self.path} was changed by another program")
 
+    def restore_source(self, published: bool) -> list[Kept]:
+        source, names = self.effect.source, [self.private(NEW), self.private(ASIDE)]
+        ours = next(filter(self.disk.stat, [*names, self.path] if published else names), None)
+        if self.disk.stat(source) or ours is None or is_blank_staging(self.disk, ours):
+            return []
+        returning, now = self.private(NEW, source), time.time_ns()
+        own_files.make_folders(self.disk, os.path.dirname(source))
+        remove_guarded(self.disk, [Removal(returning, returning, (ours,))])
+        self._link_or_copy(ours, returning, now)
+        self.disk.set_mtime(returning, now)  # or whatever deleted it for its age does so again
+        self.disk.sync([returning])
+        self.disk.rename(returning, source)
+        self.disk.sync([os.path.dirname(source)])
+        return [Kept(source, "it had been deleted, so the operation's copy now has its name")]
+
     def take_back(self) -> list[Kept]:
-        found, staged = self.disk.stat(self.path), self.disk.stat(self.private(NEW))
-        if found and (found.size < self.effect.size or (staged and not staged.same_file(found))):
+        found = self.disk.stat(self.path)
+        if found and (found.size < self.effect.size or self.name_is_taken()):
             return []  # someone else's file, even if the source happens to start with it
-        removal = Removal(self.path, self.private(ASIDE), keeper=self.effect.source)
+        removal = Removal(self.path, self.private(ASIDE), (self.effect.source,))
         return remove_guarded(self.disk, [removal])
 
     def leftovers(self) -> list[Removal]:
-        aside = self.private(ASIDE)
-        return [self.staging(), Removal(aside, aside, keeper=self.effect.source)]
+        source = self.effect.source
+        returning = self.private(NEW, source)
+        return [
+            Removal(returning, returning, (source, self.path, self.private(NEW))),
+            self.staged(NEW, source, self.path),
+            self.staged(ASIDE, source, self.path),
+        ]
 
     def retired(self) -> list[Removal]:
         source = self.effect.source
-        return [Removal(source, self.private(ASIDE, source), keeper=self.path)]
+        return [Removal(source, self.private(ASIDE, source), (self.path,))]
+
+    def _link_or_copy(self, source: str, target: str, mtime_ns: int) -> None:
+        try:
+            self.disk.link(source, target)
+        except OSError:
+            found = self.disk.stat(source)
+            if found is None or not found.is_file:
+                raise
+            self.disk.create(target, self.disk.chunks(source), found.permissions)
+            self.disk.set_mtime(target, mtime_ns)
+        if not starts_with(self.disk, target, source):
+            raise Conflict(f"{source} was changed by another program")
 
     def _expect_source_unchanged(self) -> Stat:
         found, effect = self.disk.stat(self.effect.source), self.effect
@@ -68,15 +96,11 @@ class DropSteps(Steps[Drop]):
 
     def verify(self) -> None:
         keeper = self.effect.keeper
-        if not (
-            is_staging(self.path)
-            or (keeper and holds(self.disk, keeper, self.path, self.effect.vouch))
-        ):
+        if self.effect.once_appended or is_blank_staging(self.disk, self.path):
+            return
+        if not (keeper and holds(self.disk, keeper, self.path)):
             raise Conflict(f"{keeper or 'its keeper'} does not hold all of {self.path}")
 
     def retired(self) -> list[Removal]:
-        effect = self.effect
-        staging = effect.keeper is None and is_staging(self.path)
-        return [
-            Removal(self.path, self.private(ASIDE), effect.keeper, effect.vouch, staging=staging)
-        ]
+        keepers = (self.effect.keeper,) if self.effect.keeper else ()
+        return [Removal(self.path, self.private(ASIDE), keepers)]

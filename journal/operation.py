@@ -1,20 +1,28 @@
 """An operation in progress, as the phases of its protocol see it."""
 
+import errno
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
+from journal import own_files
 from journal.appending import AppendSteps
 from journal.disk import Disk
 from journal.log import Log
 from journal.moving import DropSteps, MoveSteps
 from journal.records import Append, Copy, Drop, Edit, Effect, Group, Held, Kept, Move, paths_of
+from journal.removal import Removal, remove_guarded
 from journal.replacing import CopySteps, EditSteps
-from journal.reporting import Progress
+from journal.reporting import Progress, explain
 from journal.steps import Conflict, Content, Site, Steps
 
 # Raises Conflict unless each of these named conditions holds.
 Guard = Callable[[tuple[str, ...]], None]
+# Makes the change to the settings that a log holds. It may be called again after a crash, and is
+# also called for a rollback that leaves files behind.
+Remember = Callable[[Log], None]
+GroupSteps = list[Steps[Effect]]
 # What goes wrong with one group's files. Other errors mean trouble with the disk itself.
 LOCAL_TROUBLE = (Conflict, FileExistsError, FileNotFoundError, PermissionError)
 
@@ -25,10 +33,19 @@ _STEPS: dict[type, type[Steps[Any]]] = {
     Append: AppendSteps,
     Drop: DropSteps,
 }
+_MISSING = "it is missing. If its drive is off, files of this operation may still be there"
 
 
-def steps_for(site: Site, group: Group) -> list[Steps[Effect]]:
+def steps_for(site: Site, group: Group) -> GroupSteps:
     return [_STEPS[type(effect)](site, effect) for effect in group.effects]
+
+
+def edits_in(group: GroupSteps) -> GroupSteps:
+    return [steps for steps in group if isinstance(steps.effect, Edit)]
+
+
+def files_in(group: GroupSteps) -> GroupSteps:
+    return [steps for steps in group if not isinstance(steps.effect, Edit)]
 
 
 def folders_of(groups: Iterable[Group]) -> list[str]:
@@ -43,24 +60,77 @@ class Operation:
         log: Log,
         contents: Mapping[str, Content],
         guard: Guard,
+        remember: Remember,
         progress: Progress,
     ) -> None:
         site = Site(disk, log.op_id, log.copy_path, contents)
         self.disk = disk
         self.log = log
         self.guard = guard
+        self.remember = remember
         self.progress = progress
         self.groups = {i: steps_for(site, group) for i, group in log.active_groups.items()}
+        # Set once recovery has failed too: from then on, no file may stop the operation's end.
+        self.last_attempt = False
         # What the phase under way has to report; its record takes them.
         self.held: list[Held] = []
         self.kept: list[Kept] = []
+        self.taken: list[str] = []
 
     @property
-    def steps(self) -> list[Steps[Effect]]:
+    def steps(self) -> GroupSteps:
         return [steps for group in self.groups.values() for steps in group]
+
+    def may_have_published(self, steps: Steps[Effect]) -> bool:
+        """False if the log shows that the file at this target is not the operation's."""
+        return self.log.finished_staging and steps.path not in self.log.taken
+
+    @contextmanager
+    def keeping_on_failure(self, path: str) -> Iterator[None]:
+        """In the last attempt, a failure is reported as a kept file, and the work goes on."""
+        try:
+            yield
+        except (Conflict, OSError) as error:
+            if not self.last_attempt:
+                raise
+            self.kept.append(Kept(path, f"it could not be finished ({explain(error)})"))
+
+    def remove(self, removals: Iterable[Removal]) -> None:
+        """The guarded removal: all at once, which shares the syncs, or in the end one by one."""
+        if not self.last_attempt:
+            self.kept += remove_guarded(self.disk, list(removals))
+            return
+        for removal in removals:
+            with self.keeping_on_failure(removal.path):
+                self.kept += remove_guarded(self.disk, [removal])
 
     def sync_folders(self) -> None:
         groups = self.log.intent.groups
         listed = [*self.log.planned.new_folders, *(f for group in groups for f in group.vacate)]
         parents = map(os.path.dirname, listed)
-        self.disk.sync(dict.fromkeys([*folders_of(groups), *parents, self.log.folder]))
+        folders = list(dict.fromkeys([*folders_of(groups), *parents, self.log.folder]))
+        for batch in [[folder] for folder in folders] if self.last_attempt else [folders]:
+            with self.keeping_on_failure(batch[0]):
+                self.disk.sync(batch)
+
+    def report_missing_folders(self) -> None:
+        """Name the folders that were there for the plan and are not now, as on an absent drive."""
+        groups = self.log.intent.groups
+        passing = {*self.log.planned.new_folders, *(f for group in groups for f in group.vacate)}
+        for folder in {os.path.dirname(steps.path) for steps in self.steps}:
+            with self.keeping_on_failure(folder):
+                missing = own_files.missing_folders(self.disk, folder)
+                if missing and missing[0] not in passing:
+                    self.kept.append(Kept(missing[0], _MISSING))
+
+    def remove_if_empty(self, folders: Iterable[str]) -> None:
+        self.sync_folders()
+        for folder in sorted(folders, reverse=True):
+            with self.keeping_on_failure(folder):
+                try:
+                    self.disk.remove_folder(folder)
+                except OSError as error:
+                    # Only the disk's own failures count. Otherwise it is in use, or gone already.
+                    if error.errno in (errno.EIO, errno.ENOSPC, errno.EDQUOT):
+                        raise
+        self.sync_folders()

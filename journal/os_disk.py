@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from journal.disk import Busy, Disk, Stat
+from journal.disk import CHUNK, Busy, Disk, Stat
 
 
 class OsDisk(Disk):
@@ -61,6 +61,13 @@ class OsDisk(Disk):
             os.lseek(descriptor, offset, os.SEEK_SET)
             _write_all(descriptor, [data])
             os.ftruncate(descriptor, offset + len(data))
+
+    def write_again(self, path: str, offset: int) -> None:
+        with self._opened(path, os.O_RDWR) as descriptor, naming(path):
+            os.lseek(descriptor, offset, os.SEEK_SET)
+            while chunk := os.read(descriptor, CHUNK):
+                os.lseek(descriptor, -len(chunk), os.SEEK_CUR)
+                _write_all(descriptor, [chunk])
 
     @contextmanager
     def lock(self, path: str) -> Iterator[None]:

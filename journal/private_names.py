@@ -28,6 +28,13 @@ def parse_private_name(path: str) -> PrivateName | None:
     return PrivateName(os.path.join(folder, match[1]), match[2], match[3]) if match else None
 
 
+def public_name(path: str) -> str:
+    """The name that a file has, or is meant to have, under however many private ones."""
+    while name := parse_private_name(path):
+        path = name.original
+    return path
+
+
 def is_staging(path: str) -> bool:
     name = parse_private_name(path)
     return name is not None and name.role in (NEW, LINES)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PLANNED = "planned"
 COMMITTED = "committed"
+REMEMBERED = "remembered"
 COMPLETED = "completed"
 ABORTING = "aborting"
 ROLLED_BACK = "rolled_back"
@@ -31,8 +32,13 @@ class Protocol:
         machine: "Machine",
         work: Mapping[str, Work],
         admits: Callable[[Effect], bool],
+        succeeds: "Protocol | None" = None,
     ) -> None:
+        """A released machine never changes. A new one `succeeds` it, under the next version."""
         self.name = name
+        self.version: int = succeeds.version + 1 if succeeds else 1
+        earlier = succeeds.versions if succeeds else {}
+        self.versions: dict[int, Protocol] = {**earlier, self.version: self}
         self.work = work
         self.admits = admits
         self.phases = tuple(str(state) for state in machine.states)

@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = (1, 2)  # format 2 only adds fields
 
 
 class _Effect(Struct, frozen=True, omit_defaults=True, tag=str.lower, tag_field="effect"):
@@ -22,7 +23,7 @@ class Move(_Effect, frozen=True):
 class Copy(_Effect, frozen=True):
     """Put the first `size` bytes of `source` at `path`.
 
-    `replaces` is the digest of the file now at `path`, which the planner vouches is superseded.
+    `replaces` is the digest of the file now at `path`. The new one must hold all of it.
     """
 
     source: str
@@ -48,10 +49,12 @@ class Append(_Effect, frozen=True):
     offset: int
     digest: str
     mtime_ns: int | None = None
+    follows: str | None = None  # the digest of those `offset` bytes, if the lines depend on them
+    source: str | None = None  # the file that the lines were taken from
 
 
 class Vouch(Struct, frozen=True):
-    """The planner found all that one exact file says in the first bytes of another."""
+    """Describes a dropped file and the start of its keeper, for undo. It justifies no removal."""
 
     digest: str
     keeper_size: int
@@ -59,10 +62,11 @@ class Vouch(Struct, frozen=True):
 
 
 class Drop(_Effect, frozen=True):
-    """Remove a file because `keeper` holds it. Only a private staging file needs no keeper."""
+    """Remove a file if `keeper` holds it. Only a staging file with no content needs no keeper."""
 
     keeper: str | None
     vouch: Vouch | None = None
+    once_appended: bool = False  # the keeper holds it only after this group's append
 
 
 Effect = Move | Copy | Edit | Append | Drop
@@ -87,6 +91,8 @@ class Intent(Struct, frozen=True, omit_defaults=True):
     undoes: str | None = None
     background: bool = False
     notes: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()  # folders that it may touch, beside the journal's own roots
+    settings: dict[str, Any] = {}  # a change to the caller's settings, made with the operation
 
 
 class Kept(Struct, frozen=True):
@@ -103,11 +109,12 @@ class Held(Struct, frozen=True):
     why: str
 
 
-class Planned(Struct, frozen=True, tag="planned"):
+class Planned(Struct, frozen=True, omit_defaults=True, tag="planned"):
     format: int
     op_id: str
     intent: Intent
     new_folders: tuple[str, ...]
+    version: int = 1  # of the machine that it runs on
 
 
 class Reached(Struct, frozen=True, omit_defaults=True, tag="reached"):
@@ -115,6 +122,7 @@ class Reached(Struct, frozen=True, omit_defaults=True, tag="reached"):
     held: tuple[Held, ...] = ()
     kept: tuple[Kept, ...] = ()
     reason: str = ""
+    taken: tuple[str, ...] = ()  # on aborting: targets that another program has put a file at
 
 
 class Entry(Struct, frozen=True):
@@ -129,6 +137,8 @@ class Entry(Struct, frozen=True):
 
 def paths_of(effect: Effect) -> tuple[str, ...]:
     if isinstance(effect, Move | Copy):
+        return effect.path, effect.source
+    if isinstance(effect, Append) and effect.source:
         return effect.path, effect.source
     if isinstance(effect, Drop) and effect.keeper:
         return effect.path, effect.keeper

@@ -1,15 +1,19 @@
 """The steps of effects that create, replace or remove a file: swap, then look at what came out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TypeVar
 
 from journal.digests import digest_of, file_digest
+from journal.evidence import holds
 from journal.private_names import ASIDE, NEW, OLD
-from journal.records import Copy, Edit, Kept, Vouch
-from journal.removal import Removal, remove_guarded
+from journal.records import Copy, Edit, Kept
+from journal.removal import Removal, may_unlink, remove_guarded
 from journal.steps import Conflict, Steps
 
 R = TypeVar("R", Edit, Copy)
+# A stop within a swap or a removal leaves the new file under the second or the third.
+_ROLES_OF_NEW = (NEW, OLD, ASIDE)
 
 
 class _ReplaceSteps(Steps[R], ABC):
@@ -18,11 +22,13 @@ class _ReplaceSteps(Steps[R], ABC):
     def digests(self) -> tuple[str | None, str | None]:
         """Of the file before and after. None is no file."""
 
+    @property
     @abstractmethod
-    def removal_of_new(self, path: str, aside: str) -> Removal: ...
+    def in_place(self) -> bool:
+        """Whether the target has the new bytes."""
 
     @abstractmethod
-    def removal_of_old(self) -> Removal: ...
+    def removal_of_new(self) -> Removal: ...
 
     def check(self) -> None:
         self.expect(self.path, self.digests[0])
@@ -42,15 +48,33 @@ class _ReplaceSteps(Steps[R], ABC):
     def verify(self) -> None:
         self.expect(self.path, self.digests[1])
 
+    def name_is_taken(self) -> bool:
+        return self.digests[0] is None and super().name_is_taken()
+
+    def can_stay(self) -> bool:
+        as_planned = file_digest(self.disk, self.path) in (None, self.digests[0])
+        return self.in_place or (as_planned and self._whole_new_file() is not None)
+
+    def stay(self) -> None:
+        if self.in_place or (whole := self._whole_new_file()) is None:
+            return
+        new = self.private(NEW)
+        self.disk.sync([whole])
+        if whole != new:
+            self.disk.rename(whole, new)
+        if self.disk.stat(self.path):
+            self.disk.replace(new, self.path, self.private(OLD))
+        else:
+            self.disk.rename(new, self.path)
+
     def take_back(self) -> list[Kept]:
         before, after = self.digests
-        ours = self.removal_of_new(self.path, self.private(ASIDE))
         if before is None:
-            return remove_guarded(self.disk, [ours])
+            return [] if self.name_is_taken() else self._remove_new()
         came_out = file_digest(self.disk, self.private(OLD))
         # The new bytes there mean no swap yet, unless our file still has its first name.
         if came_out and (came_out != after or self.disk.stat(self.private(NEW))):
-            kept = remove_guarded(self.disk, [ours]) if after else []
+            kept = self._remove_new() if after else []
             try:
                 self.disk.rename(self.private(OLD), self.path)
             except FileExistsError:
@@ -62,18 +86,25 @@ class _ReplaceSteps(Steps[R], ABC):
         # It may have been rewritten from our version, and then it depends on our files.
         return [Kept(self.path, "changed by another program")]
 
-    def leftovers(self) -> list[Removal]:
-        aside = self.private(ASIDE)
-        return [self.staging(), self.removal_of_new(aside, aside), self.removal_of_old()]
+    def _remove_new(self) -> list[Kept]:
+        return remove_guarded(self.disk, [self.removal_of_new()])
 
-    def retired(self) -> list[Removal]:
-        return [self.removal_of_old()]
+    def _whole_new_file(self) -> str | None:
+        after, names = self.digests[1], map(self.private, _ROLES_OF_NEW)
+        return next((n for n in names if after and file_digest(self.disk, n) == after), None)
 
 
 class EditSteps(_ReplaceSteps[Edit]):
+    """The journal has a copy of each version, and is the keeper of whichever one goes."""
+
     @property
     def digests(self) -> tuple[str | None, str | None]:
         return self.effect.before, self.effect.after
+
+    @property
+    def in_place(self) -> bool:
+        after = self.effect.after
+        return after is not None and file_digest(self.disk, self.path) == after
 
     def stage(self) -> list[str]:
         before, after = self.digests
@@ -82,29 +113,45 @@ class EditSteps(_ReplaceSteps[Edit]):
             current = self.disk.read(self.path)
             if digest_of([current]) != before:
                 raise Conflict(f"{self.path} was changed by another program")
-            versions = {before: [current]}
-            if after:
-                versions[after] = list(self.content(after))
-            for digest, chunks in versions.items():
-                copy = self.site.copy_path(digest)
-                if not self.disk.stat(copy):
-                    self.write_verified(copy, chunks, digest)
-                written.append(copy)
+            written.append(self._copy_into_journal(before, [current]))
         if after:
             new = self.private(NEW)
+            written += [self._copy_into_journal(after, self.content(after)), new]
             self.write_verified(new, self.content(after), after, self.effect.permissions)
             if self.effect.mtime_ns is not None:
                 self.disk.set_mtime(new, self.effect.mtime_ns)
-            written.append(new)
         return written
 
-    def removal_of_new(self, path: str, aside: str) -> Removal:
-        return Removal(path, aside, generated=self.effect.after)
+    def take_back(self) -> list[Kept]:
+        after = self.effect.after
+        for name in (self.path, self.private(ASIDE)):
+            # An operation with a format 1 log made no copy of a file that it created.
+            if after and not self.effect.before and file_digest(self.disk, name) == after:
+                self._copy_into_journal(after, self.disk.chunks(name))
+        return super().take_back()
 
-    def removal_of_old(self) -> Removal:
-        old, before = self.private(OLD), self.effect.before
-        keeper = self.site.copy_path(before) if before else None
-        return Removal(old, old, keeper, generated=self.effect.after)
+    def removal_of_new(self) -> Removal:
+        return self._removal(self.path, self.private(ASIDE), self.effect.after)
+
+    def leftovers(self) -> list[Removal]:
+        new, aside = self.private(NEW), self.private(ASIDE)
+        draft = Removal(new, new, draft=True)
+        return [draft, self._removal(aside, aside, self.effect.after), *self.retired()]
+
+    def retired(self) -> list[Removal]:
+        return [self._removal(self.private(OLD), self.private(OLD), *self.digests)]
+
+    def _removal(self, path: str, aside: str, *versions: str | None) -> Removal:
+        copies = tuple(map(self.site.copy_path, filter(None, versions)))
+        return Removal(path, aside, copies, exactly=True)
+
+    def _copy_into_journal(self, digest: str, chunks: Iterable[bytes]) -> str:
+        copy = self.site.copy_path(digest)
+        if (found := file_digest(self.disk, copy)) != digest:
+            if found:
+                self.disk.unlink(copy)  # ours, and half-written
+            self.write_verified(copy, chunks, digest)
+        return copy
 
 
 class CopySteps(_ReplaceSteps[Copy]):
@@ -112,22 +159,36 @@ class CopySteps(_ReplaceSteps[Copy]):
     def digests(self) -> tuple[str | None, str | None]:
         return self.effect.replaces, self.effect.digest
 
+    @property
+    def in_place(self) -> bool:
+        return file_digest(self.disk, self.path, self.effect.size) == self.effect.digest
+
     def stage(self) -> list[str]:
         new, effect = self.private(NEW), self.effect
         self.write_verified(new, self.disk.chunks(effect.source, effect.size), effect.digest)
+        if effect.replaces and not holds(self.disk, new, self.path):
+            raise Conflict(f"{self.path} has content that {effect.source} lacks, so both stay")
         self.disk.set_mtime(new, effect.mtime_ns)
         return [new]
 
-    def removal_of_new(self, path: str, aside: str) -> Removal:
-        return Removal(path, aside, keeper=self.effect.source)
+    def is_last_copy(self, published: bool) -> bool:
+        source = self.effect.source
+        if staged := self._whole_new_file():
+            return not may_unlink(self.disk, Removal(staged, staged, (source, self.path)))
+        return published and self.in_place and not holds(self.disk, source, self.path)
 
-    def removal_of_old(self) -> Removal:
-        old, effect = self.private(OLD), self.effect
-        vouch = Vouch(effect.replaces, effect.size, effect.digest) if effect.replaces else None
-        return Removal(old, old, self.path, vouch)
+    def can_stay(self) -> bool:
+        # A plan in a format 1 log could replace a file with one that lacks some of it.
+        staged, replaces = self._whole_new_file(), self.disk.stat(self.path)
+        if staged and replaces and not holds(self.disk, staged, self.path):
+            return False
+        return super().can_stay()
+
+    def removal_of_new(self) -> Removal:
+        return Removal(self.path, self.private(ASIDE), (self.effect.source,))
 
     def leftovers(self) -> list[Removal]:
-        # A swap that stopped halfway leaves our own copy under the old file's private name.
-        old = self.private(OLD)
-        ours = file_digest(self.disk, old) == self.effect.digest
-        return [self.staging(), self.removal_of_new(old, old)] if ours else super().leftovers()
+        return [self.staged(role, self.path, self.effect.source) for role in _ROLES_OF_NEW]
+
+    def retired(self) -> list[Removal]:
+        return [self.staged(OLD, self.path)]

@@ -1,13 +1,13 @@
 """The journal's decisions, as pure functions.
 
-They take only ints, Enums and NamedTuples, which is what lets CrossHair prove things about them.
+They read no disk and take plain values, which is what lets CrossHair prove things about them.
 A phase is its position in its machine's list of states; `planned` is 0.
 """
 
-from collections.abc import Sequence
-from enum import Enum
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
+T = TypeVar("T")
 NOWHERE = -1
 
 
@@ -48,21 +48,13 @@ def next_phase(table: Table, replayed: Replayed, interrupted: bool) -> int:
     return table.back[replayed.phase]
 
 
-class Origin(Enum):
-    STAGING = 1  # a private file that nothing else has ever named
-    GENERATED = 2  # still exactly as this operation made it
-    FOUND = 3
-
-
-class Look(NamedTuple):
-    """What the disk says about a file that is about to be unlinked."""
-
-    origin: Origin
-    size: int
-    held_elsewhere: (
-        int  # how many of its bytes another name holds; NOWHERE if there is no such name
-    )
-
-
-def may_unlink(look: Look) -> bool:
-    return look.origin is not Origin.FOUND or look.held_elsewhere >= look.size
+def found_in_order(wanted: Iterable[T], kept: Iterable[T], same: Callable[[T, T], bool]) -> bool:
+    """Whether each wanted line has a kept line of its own, after that of the line before it."""
+    unused = iter(kept)
+    for line in wanted:
+        for other in unused:
+            if same(line, other):
+                break
+        else:
+            return False
+    return True

@@ -134,6 +134,11 @@ class SimulatedDisk(Disk):
             self._step("write", path)
             self._write(inode, new, time.time_ns())
 
+    def write_again(self, path: str, offset: int) -> None:
+        self._step("write_again", path)
+        inode = self._existing(path)
+        self._write(inode, self._nodes[inode].data, time.time_ns())
+
     def set_mtime(self, path: str, mtime_ns: int) -> None:
         self._step("set_mtime", path)
         inode = self._existing(path)

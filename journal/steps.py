@@ -29,9 +29,9 @@ class Site(NamedTuple):
 
 
 class Steps(Generic[E]):
-    """`take_back`, `leftovers`, `append` and `retired` may be repeated after any crash.
+    """The steps from `name_is_taken` on may be repeated after any crash, and days later.
 
-    None of them makes anything durable: a phase does all its steps, then syncs once.
+    Unless it says so, none makes anything durable: a phase does all its steps, then syncs once.
     """
 
     def __init__(self, site: Site, effect: E) -> None:
@@ -53,6 +53,26 @@ class Steps(Generic[E]):
     def verify(self) -> None:
         """Raise Conflict unless both sides are still as published."""
 
+    def name_is_taken(self) -> bool:
+        """Whether the file at the target is another program's, since ours is still staged."""
+        staged, found = self.disk.stat(self.private(private_names.NEW)), self.disk.stat(self.path)
+        return bool(staged and found and not staged.same_file(found))
+
+    def restore_source(self, published: bool) -> list[Kept]:
+        """Before a rollback: put our copy in the place of a source that was deleted, durably."""
+        return []
+
+    def is_last_copy(self, published: bool) -> bool:
+        """Whether it brought content that its source no longer holds."""
+        return False
+
+    def can_stay(self) -> bool:
+        """Whether `stay` would work."""
+        return False
+
+    def stay(self) -> None:
+        """In place of a rollback: finish `publish` from wherever it stopped."""
+
     def take_back(self) -> list[Kept]:
         """Reverse `publish`, if it happened. Needs no free space."""
         return []
@@ -72,8 +92,8 @@ class Steps(Generic[E]):
     def private(self, role: str, path: str | None = None) -> str:
         return private_names.private_name(path or self.path, self.site.op_id, role)
 
-    def staging(self, role: str = private_names.NEW) -> Removal:
-        return Removal(self.private(role), self.private(role), staging=True)
+    def staged(self, role: str, *keepers: str | None) -> Removal:
+        return Removal(self.private(role), self.private(role), tuple(filter(None, keepers)))
 
     def content(self, digest: str) -> Iterable[bytes]:
         content = self.site.contents[digest]

@@ -11,9 +11,14 @@ def replaces(effect: Effect) -> bool:
     return isinstance(effect, Edit) and effect.before is not None and effect.after is not None
 
 
+def places(effect: Effect) -> bool:
+    """Anything that puts a whole file at a name."""
+    return isinstance(effect, Copy) or creates(effect) or replaces(effect)
+
+
 def adds(effect: Effect) -> bool:
     """Anything that leaves every name in place."""
-    return isinstance(effect, Copy | Append) or creates(effect) or replaces(effect)
+    return places(effect) or isinstance(effect, Append)
 
 
 def takes_away(effect: Effect) -> bool:

@@ -1,6 +1,6 @@
 """Withdraws library copies that this machine's own files hold."""
 
 from protocols.admission import takes_away
-from protocols.machine import declare
+from protocols.machine import declare, remembering
 
-EXCLUDE = declare("exclude", takes_away)
+EXCLUDE = remembering(declare("exclude", takes_away))

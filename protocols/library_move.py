@@ -1,6 +1,6 @@
 """Copies the library to another folder, and leaves the old one."""
 
-from protocols.admission import adds
-from protocols.machine import declare
+from protocols.admission import places
+from protocols.machine import declare, remembering
 
-LIBRARY_MOVE = declare("library-move", adds)
+LIBRARY_MOVE = remembering(declare("library-move", places))

@@ -16,8 +16,8 @@ from journal.protocol import (
     Protocol,
     Work,
 )
-from journal.records import Effect
-from protocols import phases
+from journal.records import Append, Effect
+from protocols import phases, rollback
 
 STAGED = "staged"
 PUBLISHED = "published"
@@ -30,12 +30,21 @@ _SHARED_WORK: Mapping[str, Work] = {
     PUBLISHED: phases.publish,
     COMMITTED: phases.check_guards,
     COMPLETED: phases.retire,
-    ROLLED_BACK: phases.roll_back,
+    ABORTING: rollback.note_taken_names,
+    ROLLED_BACK: rollback.roll_back,
 }
 
 
-def declare(name: str, admits: Callable[[Effect], bool], **after_commit: Work) -> Protocol:
+def declare(
+    name: str,
+    admits: Callable[[Effect], bool],
+    succeeds: Protocol | None = None,
+    **after_commit: Work,
+) -> Protocol:
     """`admits` says which effects such an operation may have. Each keyword adds a phase."""
+    # The shared phases perform every other kind of effect.
+    if admits(Append("", 0, "")) and phases.append not in after_commit.values():
+        raise ValueError(f"'{name}' admits appends, but has no phase that performs them")
     reversible = [PLANNED, STAGED, PUBLISHED]
     forward = [*reversible, COMMITTED, RETIRING, *after_commit, COMPLETED]
     # No callbacks: they would fire again on replay.
@@ -49,4 +58,10 @@ def declare(name: str, admits: Callable[[Effect], bool], **after_commit: Work) -
         machine.add_transition(ADVANCE, source, destination)
     machine.add_transition(ABORT, [*reversible], ABORTING)
     machine.add_transition(ABORT, ABORTING, ROLLED_BACK)
-    return Protocol(name, machine, {**_SHARED_WORK, **after_commit}, admits)
+    return Protocol(name, machine, {**_SHARED_WORK, **after_commit}, admits, succeeds)
+
+
+def remembering(earlier: Protocol) -> Protocol:
+    """The next version of a machine, with a last phase in which ccs's settings change."""
+    own = {phase: work for phase, work in earlier.work.items() if phase not in _SHARED_WORK}
+    return declare(earlier.name, earlier.admits, earlier, **own, remembered=phases.remember)

@@ -2,6 +2,6 @@
 
 from protocols import phases
 from protocols.admission import adds
-from protocols.machine import declare
+from protocols.machine import declare, remembering
 
-RESTORE = declare("restore", adds, stamped=phases.append)
+RESTORE = remembering(declare("restore", adds, stamped=phases.append))

@@ -2,6 +2,6 @@
 
 from protocols import phases
 from protocols.admission import adds
-from protocols.machine import declare
+from protocols.machine import declare, remembering
 
-SHARE = declare("share", adds, stamped=phases.append)
+SHARE = remembering(declare("share", adds, stamped=phases.append))

@@ -12,6 +12,7 @@ from journal.records import Append, Copy, Drop, Edit, Group, Intent, Move
 from protocols import PROTOCOLS
 
 LONG_AGO_NS = 1_600_000_000 * 10**9
+STAMP = b'{"type":"relocated"}\n'
 
 
 class Killed(BaseException):
@@ -81,9 +82,15 @@ class Rig:
         self.contents[digest(after)] = after
         return Edit(self.path(name), digest(before), digest(after), **options)
 
-    def append(self, name, offset, lines):
+    def append(self, name, offset, lines, **options):
         self.contents[digest(lines)] = lines
-        return Append(self.path(name), offset, digest(lines), LONG_AGO_NS)
+        return Append(self.path(name), offset, digest(lines), LONG_AGO_NS, **options)
+
+    def add_turns(self, name, lines):
+        """As an import does: they come from the file "source", and follow what is there now."""
+        self.write("source", lines)
+        data = self.disk.read(self.path(name))
+        return self.append(name, len(data), lines, follows=digest(data), source=self.path("source"))
 
     def drop(self, name, keeper, vouch=None):
         return Drop(self.path(name), self.path(keeper), vouch)
@@ -118,7 +125,7 @@ class Rig:
             self.write(name, data)
         return [
             self.move("a/text", "b/text"),
-            self.append("b/text", 4, b"stamp\n"),
+            self.append("b/text", 4, STAMP),
             self.copy("a/long", "b/copy", b"whole\n"),
             self.drop("a/short", "a/long"),
             self.edit("rows/changed", b"old", b"new"),
@@ -135,7 +142,7 @@ BEFORE = {
     "rows/removed": b"gone",
 }
 AFTER = {
-    "b/text": b"one\nstamp\n",
+    "b/text": b"one\n" + STAMP,
     "a/long": b"whole\n",
     "b/copy": b"whole\n",
     "rows/changed": b"new",

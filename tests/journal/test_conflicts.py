@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
+from journal.evidence import holds
 from journal.private_names import ASIDE, LINES, NEW, private_name
 from journal.records import Append, Group, Kept
-from journal.removal import Removal, holds, remove_guarded
-from tests.journal.rig import LONG_AGO_NS, digest, kill
+from journal.removal import Removal, remove_guarded
+from tests.journal.rig import LONG_AGO_NS, STAMP, digest, kill
 from tests.journal.simulated import (
     failing,
     kept_names,
@@ -42,7 +43,7 @@ def run_with_late_change(rig, effects, change):
     ("name", "data", "left"),
     [
         ("a", b"one\ntwo\n", {"a": b"one\ntwo\n"}),
-        ("a", None, {"b": b"one\n"}),
+        ("a", None, {"a": b"one\n"}),
         ("b", b"one\ntwo\n", {"a": b"one\n", "b": b"one\ntwo\n"}),
         ("b", b"on", {"a": b"one\n", "b": b"on"}),
         ("b", None, {"a": b"one\n"}),
@@ -171,7 +172,8 @@ def test_a_move_stopped_between_link_and_unlink_is_taken_back(sim):
 
 def test_a_changed_row_is_kept_for_that_reason(sim):
     sim.write("row", b"theirs")
-    removal = Removal(sim.path("row"), sim.path("aside"), generated=digest(b"ours"))
+    sim.write("copy", b"theirs, and more")
+    removal = Removal(sim.path("row"), sim.path("aside"), (sim.path("copy"),), exactly=True)
     assert remove_guarded(sim.disk, [removal]) == [Kept(sim.path("row"), CHANGED)]
 
 
@@ -189,7 +191,7 @@ def test_a_folder_is_not_held_by_a_file(sim):
 @pytest.mark.parametrize("change", ["grown", "gone", "a folder", "read-only"])
 def test_an_append_looks_at_its_file_before_the_commit(sim, change):
     sim.write("text", b"")
-    effects = [sim.append("text", 0, b"stamp\n")]
+    effects = [sim.append("text", 0, STAMP)]
     sim.disk.unlink(sim.path("text"))
     if change == "a folder":
         sim.disk.make_folder(sim.path("text"))
@@ -202,34 +204,35 @@ def test_an_append_looks_at_its_file_before_the_commit(sim, change):
 @pytest.mark.parametrize("harmed", ["text", LINES])
 def test_an_append_that_lost_a_file_after_the_commit_says_so(sim, harmed):
     sim.write("text", b"one\n")
-    log = sim.killed_before("stamped", [sim.append("text", 4, b"stamp\n")])
+    log = sim.killed_before("stamped", [sim.append("text", 4, STAMP)])
     if harmed == LINES:
         sim.write(private_name("text", log.op_id, LINES), b"junk\n")
     else:
         sim.disk.unlink(sim.path("text"))
-    assert kept_names(sim, sim.recover()) == ["text"]
-    assert sim.files() == ({"text": b"one\n"} if harmed == LINES else {})
+    junk = {private_name("text", log.op_id, LINES): b"junk\n"} if harmed == LINES else {}
+    assert kept_names(sim, sim.recover()) == ["text", *junk]
+    assert sim.files() == ({"text": b"one\n", **junk} if harmed == LINES else {})
 
 
 @pytest.mark.parametrize(
-    ("planned", "theirs", "between"), [(b"", b"", b""), (b"\nf", b"", b"\n"), (b"", b"sec", b"\n")]
+    ("planned", "theirs", "between"), [(b"", b"", b""), (b"\n{", b"", b"\n"), (b"", b"sec", b"\n")]
 )
 def test_appended_lines_are_whole(sim, planned, theirs, between):
     sim.write("text", planned)
-    sim.contents[digest(b"first\nsecond\n")] = lambda: [b"first\n", b"second\n"]
-    effect = Append(sim.path("text"), len(planned), digest(b"first\nsecond\n"))
+    sim.contents[digest(STAMP * 2)] = lambda: [STAMP, STAMP]
+    effect = Append(sim.path("text"), len(planned), digest(STAMP * 2))
     sim.run([effect], before={"stamped": lambda: sim.add("text", theirs)})
-    assert sim.files() == {"text": planned + theirs + between + b"first\nsecond\n"}
+    assert sim.files() == {"text": planned + theirs + between + STAMP * 2}
     assert sim.stat("text").mtime_ns > LONG_AGO_NS
 
 
 def test_a_held_group_is_not_carried_out_by_recovery(sim):
     for name in "a", "b":
         sim.write(name, b"one\n")
-    groups = [sim.append("a", 3, b"stamp\n")], [sim.append("b", 4, b"stamp\n")]
+    groups = [sim.append("a", 3, STAMP)], [sim.append("b", 4, STAMP)]
     sim.killed_before("stamped", *groups)
     assert sim.recover().kept == []
-    assert sim.files() == {"a": b"one\n", "b": b"one\nstamp\n"}
+    assert sim.files() == {"a": b"one\n", "b": b"one\n" + STAMP}
 
 
 if sys.platform != "win32":  # there, making a symlink takes a privilege

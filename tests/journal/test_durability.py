@@ -5,7 +5,7 @@ import pytest
 from journal.log import LOG_NAME
 from journal.records import Group
 from journal.removal import Removal, remove_guarded
-from tests.journal.rig import LONG_AGO_NS, Killed, Rig, kill, no_guard
+from tests.journal.rig import LONG_AGO_NS, STAMP, Killed, Rig, kill, no_guard
 from tests.journal.simulated import HOME, after_power_loss, on_both_disks, refuse, simulated_rig
 
 both_ways = pytest.mark.parametrize("guard", [no_guard, refuse], ids=["forward", "back"])
@@ -28,11 +28,12 @@ def test_all_else_is_durable_when_a_record_is_written(able, guard):
     rig.write("late", b"one\n")
     effects = (*rig.every_effect(), rig.move("old/empty/file", "new/file"))
     group = Group("all", effects, vacate=(rig.path("old/empty"),))
-    held_at_the_last_look = [rig.move("late", "later"), rig.append("later", 99, b"stamp\n")]
+    held_at_the_last_look = [rig.move("late", "later"), rig.append("later", 99, STAMP)]
     moments = moments_of(rig, lambda: rig.run(group, held_at_the_last_look, guard=guard))
     logged = [disk for step, path, disk in moments if step == "sync" and path.endswith(LOG_NAME)]
     assert {disk.unsynced for disk in logged} == {(0, 1)}
-    assert rig.disk.unsynced == (0, 0)
+    assert after_power_loss(rig.disk).files() == rig.files()
+    assert after_power_loss(rig.disk).journal.unfinished() == []
 
 
 @both_ways
@@ -62,7 +63,9 @@ def test_a_keeper_is_durable_before_the_file_goes():
     rig.write("a/file", b"only")
     rig.write("b/other", b"")
     rig.disk.create(rig.path("b/keeper"), [b"only"], 0o600)
-    remove_guarded(rig.disk, [Removal(*map(rig.path, ["a/file", "a/aside", "b/keeper"]))])
+    remove_guarded(
+        rig.disk, [Removal(rig.path("a/file"), rig.path("a/aside"), (rig.path("b/keeper"),))]
+    )
     rig.disk.sync([rig.path("a")])
     assert after_power_loss(rig.disk).files() == {"b/keeper": b"only", "b/other": b""}
 
@@ -110,9 +113,9 @@ def test_recovery_writes_the_last_record_again_but_never_the_plan(next_up):
 
 
 CASES = {
-    "move": (lambda rig: rig.move("a", "c"), {"b": b"old", "c": b"one\n"}),
-    "copy": (lambda rig: rig.copy("a", "b", b"one\n", b"old"), {"a": b"one\n", "b": b"one\n"}),
-    "edit": (lambda rig: rig.edit("b", b"old", b"new"), {"a": b"one\n", "b": b"new"}),
+    "move": (lambda rig: rig.move("a", "c"), {"b": b"on", "c": b"one\n"}),
+    "copy": (lambda rig: rig.copy("a", "b", b"one\n", b"on"), {"a": b"one\n", "b": b"one\n"}),
+    "edit": (lambda rig: rig.edit("b", b"on", b"new"), {"a": b"one\n", "b": b"new"}),
 }
 
 
@@ -122,7 +125,7 @@ CASES = {
 def test_a_kill_at_any_step_ends_as_before_or_as_after(kind, able, guard):
     rig = simulated_rig(able)
     rig.write("a", b"one\n")
-    rig.write("b", b"old")
+    rig.write("b", b"on")
     before, (effect, after) = rig.files(), CASES[kind]
     for _, path, disk in moments_of(rig, lambda: rig.run([effect(rig)], guard=guard)):
         if path.startswith(rig.root):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from journal.records import Group, Kept
+from journal.records import Group
 from journal.steps import Conflict
 from tests.journal.rig import AFTER, BEFORE, LONG_AGO_NS, digest
 
@@ -72,8 +72,8 @@ def test_a_name_taken_meanwhile_is_never_overwritten(rig, kind):
 
 def test_a_copy_takes_only_the_planned_bytes_and_may_supersede_a_file(rig):
     rig.write("a", b"one\ntwo\nunfini")
-    rig.write("b", b"stale\n")
-    rig.run([rig.copy("a", "b", b"one\ntwo\n", replaces=b"stale\n")])
+    rig.write("b", b"one\n")
+    rig.run([rig.copy("a", "b", b"one\ntwo\n", replaces=b"one\n")])
     assert rig.files() == {"a": b"one\ntwo\nunfini", "b": b"one\ntwo\n"}
     assert rig.stat("b").mtime_ns == LONG_AGO_NS
 
@@ -108,7 +108,7 @@ def test_a_file_stays_if_the_row_that_names_it_cannot_go_back(rig):
 def test_the_journal_keeps_real_private_copies_of_rows_and_of_nothing_else(rig):
     effects = rig.every_effect()
     log = rig.killed_before("published", effects)  # a link would still have its twin now
-    copies = {data: log.copy_path(digest(data)) for data in (b"old", b"new", b"gone")}
+    copies = {data: log.copy_path(digest(data)) for data in (b"old", b"new", b"gone", b"made")}
     for path in copies.values():
         assert rig.disk.stat(path).links == 1
         if sys.platform != "win32":
@@ -132,15 +132,6 @@ def test_an_append_does_not_join_an_unfinished_line(rig):
     rig.write("text", b"one\nfir")
     rig.run([rig.append("text", 7, LINES)])
     assert rig.files() == {"text": b"one\nfir\n" + LINES}
-
-
-def test_an_append_keeps_and_reports_another_writers_lines(rig):
-    rig.write("text", b"one\n")
-    rig.killed_before("stamped", [rig.append("text", 4, LINES)])
-    rig.add("text", b"first\ntheirs\n")
-    assert rig.recover().kept == [Kept(rig.path("text"), "another program added to it meanwhile")]
-    assert rig.files() == {"text": b"one\nfirst\ntheirs\nsecond\n"}
-    assert rig.stat("text").mtime_ns > LONG_AGO_NS
 
 
 def test_a_drop_whose_keeper_falls_short_rolls_back(rig):

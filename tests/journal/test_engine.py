@@ -11,7 +11,7 @@ from journal.log import LOG_NAME, UNBORN_NAME, Damaged
 from journal.records import Drop, Group, Intent, Reached
 from journal.replay import Replayed
 from protocols import PROTOCOLS
-from tests.journal.rig import AFTER, BEFORE, LONG_AGO_NS, kill, no_guard
+from tests.journal.rig import AFTER, BEFORE, LONG_AGO_NS, STAMP, kill, no_guard
 from tests.journal.simulated import HOME, failing, full, killed, refuse, simulated_rig
 
 
@@ -100,7 +100,7 @@ def test_a_new_folder_may_lie_above_a_root_but_not_beside_it(sim):
 
 
 def test_an_append_makes_no_folder(sim):
-    log = sim.run([sim.append("gone/text", 0, b"stamp\n")])
+    log = sim.run([sim.append("gone/text", 0, STAMP)])
     assert (log.state, log.planned.new_folders) == ("rolled_back", ())
 
 
@@ -116,9 +116,10 @@ def test_a_failure_with_no_way_back_stops_at_once(sim, guard, end):
         failing(errno.EIO)()
 
     effects = sim.every_effect()
-    sim.disk.unlink = fail_once
     with pytest.raises(Stopped):
-        sim.run(effects, guard=guard)
+        sim.run(
+            effects, guard=guard, before={"staged": lambda: setattr(sim.disk, "unlink", fail_once)}
+        )
     sim.recover()
     assert sim.files() == end
 

@@ -63,13 +63,16 @@ def test_a_disk_that_fills_at_any_step_rolls_back_while_still_full(able):
         rig = Rig(FillingDisk(can_link=able, can_swap=able), HOME)
         effects = rig.every_effect()
         rig.disk.fill_after(room)
-        with suppress(Stopped if room else OSError):  # with no room at all, nothing begins
+        with suppress(Stopped, OSError):  # the latter if there is no room to begin
             rig.run(effects)
         if not rig.disk.refused:
             break
         logs = rig.journal.operations()
         if not logs:
             assert rig.files() == BEFORE
+            continue
+        if logs[0].finished:  # only the catalog found no room
+            assert rig.files() == AFTER
             continue
         committed = logs[0].replayed.committed
         with pytest.raises(Stopped, match="space"):  # the end cannot be logged yet

@@ -7,7 +7,7 @@ import pytest
 
 from journal.engine import Stopped
 from journal.simulated_disk import SimulatedDisk
-from tests.journal.rig import BEFORE, LONG_AGO_NS, Rig
+from tests.journal.rig import BEFORE, LONG_AGO_NS, STAMP, Rig
 
 
 @pytest.fixture
@@ -23,12 +23,12 @@ def test_a_repeated_append_adds_each_of_two_equal_lines(rig):
     assert rig.files() == {"t": b"one\nx\nx\n"}
 
 
-def test_another_programs_unfinished_line_is_kept_and_reported(rig):
+def test_a_stamp_leaves_another_programs_unfinished_line(rig):
     rig.write("t", b"one\n")
-    effects = [rig.append("t", 4, b"stamp\n")]
+    effects = [rig.append("t", 4, STAMP)]
     log = rig.run(effects, before={"stamped": lambda: rig.add("t", b"their half")})
-    assert rig.files() == {"t": b"one\ntheir half\nstamp\n"}
-    assert [kept.path for kept in log.kept] == [rig.path("t")]
+    assert rig.files() == {"t": b"one\ntheir half\n" + STAMP}
+    assert log.kept == []
     assert rig.stat("t").mtime_ns != LONG_AGO_NS
 
 

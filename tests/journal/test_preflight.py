@@ -81,10 +81,13 @@ def test_a_name_too_long_for_its_private_names(sim, over, held):
     assert bool(objection(sim, sim.edit("name" + "x" * over, None, b"new"))) == held
 
 
-@pytest.mark.parametrize(("role", "goes"), [(NEW, True), (OLD, False), (None, False)])
-def test_only_a_staging_file_is_dropped_without_a_keeper(sim, role, goes):
+@pytest.mark.parametrize(
+    ("role", "data", "goes"),
+    [(NEW, b"", True), (NEW, b"half", False), (OLD, b"", False), (None, b"", False)],
+)
+def test_only_a_blank_staging_file_is_dropped_without_a_keeper(sim, role, data, goes):
     name = private_name("row", "0123abcd", role) if role else "row"
-    sim.write(name, b"half")
+    sim.write(name, data)
     drop = Drop(sim.path(name), None)
     assert bool(objection(sim, drop)) != goes
     sim.run([drop])

@@ -3,16 +3,17 @@ import sys
 
 import pytest
 
+from journal.private_names import LINES, NEW, OLD, private_name
 from journal.records import Vouch
 from journal.removal import Removal, remove_guarded
-from tests.journal.rig import digest
+from tests.journal.rig import STAMP, digest
 
-VOUCH = Vouch(digest(b"one\nstamp\n"), 8, digest(b"one\ntwo\n"))
+WORKTREE = b'{"type":"worktree-state","worktreeSession":null}\n'
 
 
-def remove(rig, keeper=None, **grounds):
-    """Removes `file`, and returns the names that were kept."""
-    removal = Removal(rig.path("file"), rig.path("aside"), keeper and rig.path(keeper), **grounds)
+def remove(rig, keeper, name="file", **grounds):
+    """Removes a file, and returns the names that were kept."""
+    removal = Removal(rig.path(name), rig.path("aside"), (rig.path(keeper),), **grounds)
     return [os.path.basename(kept.path) for kept in remove_guarded(rig.disk, [removal])]
 
 
@@ -23,15 +24,13 @@ def remove(rig, keeper=None, **grounds):
         (b"one\n", b"one\ntwo\n", {}, True),
         (b"one\n", b"one", {}, False),
         (b"one\n", b"One\n", {}, False),
+        (b"one\n", b"two\none\n", {}, False),
         (b"one\n", None, {}, False),
         (b"", None, {}, False),
-        (b"one\nstamp\n", b"one\ntwo\nthree\n", {"vouch": VOUCH}, True),
-        (b"one\nstamp\nmore\n", b"one\ntwo\n", {"vouch": VOUCH}, False),
-        (b"one\nstamp\n", b"one\n", {"vouch": VOUCH}, False),
-        (b"one\nstamp\n", b"one\nTWO\n", {"vouch": VOUCH}, False),
-        (b"ours", None, {"generated": digest(b"ours")}, True),
-        (b"ours, edited", None, {"generated": digest(b"ours")}, False),
-        (b"half", None, {"staging": True}, True),
+        (b"ours", b"ours", {"exactly": True}, True),
+        (b"our", b"ours", {"exactly": True}, False),
+        (b"ours, edited", b"ours", {"exactly": True}, False),
+        (b"half", None, {"draft": True}, True),
     ],
 )
 @pytest.mark.parametrize("name", ["file", "aside"], ids=["first try", "repeated"])
@@ -42,6 +41,59 @@ def test_a_file_goes_only_if_its_grounds_hold(rig, name, data, keeper, grounds, 
     assert remove(rig, "keeper", **grounds) == ([] if goes else ["file"])
     expected = {"file": None if goes else data, "keeper": keeper}
     assert rig.files() == {name: data for name, data in expected.items() if data is not None}
+
+
+@pytest.mark.parametrize(
+    ("data", "keeper", "goes"),
+    [
+        (b"a\nb\n", b"x\na\ny\nb\nz\n", True),
+        (b"a\n" + STAMP + WORKTREE + b"\nb\n", b"a\nb\n", True),
+        (b"a\nb\n", b"x\na\nb", True),
+        (b"a\nhal\0\0", b"x\na\nhalf\n", True),
+        (b"a\nb\n", b"b\na\n", False),
+        (b"a\na\n", b"x\na\n", False),
+        (b"a\nhal\n", b"x\na\nhalf\n", False),
+        (b"a\nhalf", b"x\na\n", False),
+        (b"a\n", b"a\r\n", False),
+        (b'{"uuid":"1","text":"all of it"}\n', b'{"uuid":"1","text":"trimmed"}\n', False),
+        (b'a\n{"type":"custom-title"}\n', b"a\nb\n", False),
+        (b'a\n{"type":"last-prompt"}\n', b"a\nb\n", False),
+        (b'a\n{"type":"file-history-snapshot"}\n', b"a\nb\n", False),
+        (b'a\n{"type":"relocated","ses{"type":"user"}\n', b"a\nb\n", False),
+        (b'a\n{"type":"user","said":{"type":"relocated"}}\n', b"a\nb\n", False),
+    ],
+)
+def test_a_transcript_goes_if_each_line_is_kept_in_order(rig, data, keeper, goes):
+    rig.write("t.jsonl", data)
+    rig.write("keeper", keeper)
+    assert remove(rig, "keeper", "t.jsonl") == ([] if goes else ["t.jsonl"])
+    assert rig.files().get("t.jsonl") == (None if goes else data)
+
+
+@pytest.mark.parametrize(
+    ("role", "data", "goes"),
+    [
+        (NEW, b"", True),
+        (LINES, STAMP + STAMP[:9], True),
+        (NEW, b"half", False),
+        (LINES, b"turn\n" + STAMP, False),
+        (OLD, STAMP, False),
+    ],
+)
+def test_a_staged_file_with_no_keeper_goes_only_if_it_says_nothing(rig, role, data, goes):
+    name = private_name("t.jsonl", "0123abcd", role)
+    rig.write(name, data)
+    assert remove(rig, "gone", name) == ([] if goes else [name])
+
+
+def test_a_plans_word_that_the_keeper_says_the_same_counts_for_nothing(rig):
+    files = {"t.jsonl": b"all of it\n", "keeper": b"trimmed\n"}
+    for name, data in files.items():
+        rig.write(name, data)
+    vouch = Vouch(digest(files["t.jsonl"]), 8, digest(files["keeper"]))
+    replace = rig.copy("keeper", "t.jsonl", files["keeper"], files["t.jsonl"])
+    for effect in (rig.drop("t.jsonl", "keeper", vouch), replace):
+        assert (rig.run([effect]).state, rig.files()) == ("rolled_back", files)
 
 
 def test_a_difference_far_into_a_big_file_counts(rig):

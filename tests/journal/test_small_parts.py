@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from journal import codec, expiry, own_files
+from journal import codec, own_files
 from journal.disk import Stat
 from journal.os_disk import naming
 from journal.private_names import OLD, parse_private_name, private_name
@@ -75,39 +75,6 @@ def test_a_folder_where_a_row_should_be_is_a_conflict(rig):
     rig.write("row/file", b"")
     (held,) = rig.journal.preflight([Group("row", (rig.edit("row", b"", None),))])
     assert held.why.endswith("changed by another program")
-
-
-def remove_row(rig, background):
-    rig.write("row", b"old")
-    return rig.run([rig.edit("row", b"old", None)], background=background)
-
-
-def test_only_background_operations_are_limited_in_number(sim, monkeypatch):
-    logs = [remove_row(sim, background) for background in (False, True, True, False)]
-    monkeypatch.setattr(expiry, "MAX_BACKGROUND", 1)
-    expiry.expire(sim.disk, logs[::-1], logs[-1].started_at)
-    assert [len(sim.disk.names(log.folder)) for log in logs] == [2, 0, 2, 2]
-
-
-@pytest.mark.parametrize(("over", "left"), [(0, 2), (1, 0)])
-def test_a_background_log_counts_toward_the_size_limit(sim, monkeypatch, over, left):
-    log = remove_row(sim, background=True)
-    size = sum(map(len, sim.disk.files(log.folder).values()))
-    monkeypatch.setattr(expiry, "MAX_BYTES", size - over)
-    expiry.expire(sim.disk, [log], log.started_at)
-    assert len(sim.disk.names(log.folder)) == left
-
-
-def test_power_loss_during_expiry_leaves_no_copy_without_its_log(sim):
-    log = remove_row(sim, background=True)
-    expiry.expire(sim.disk, [log], log.started_at + expiry.MAX_AGE_MS + 1)
-    names, files = sim.disk.unsynced
-    for survivor in range(names):
-        sim.journal.disk = sim.disk.after_power_loss(
-            [index == survivor for index in range(names)], [0] * files
-        )
-        assert sim.journal.unfinished() == []
-    assert names
 
 
 @pytest.mark.parametrize("durable", [True, False])

@@ -1,8 +1,11 @@
-"""What must hold of `journal.replay`, for CrossHair to prove over logs of any length.
+"""What must hold of `journal.replay`, for CrossHair to prove.
 
 The test sets `core` to the real module or to a copy with a planted bug, and `protocol` to each
 declared machine in turn.
 """
+
+import operator
+from itertools import combinations
 
 from journal import replay as core
 from journal.protocol import COMMITTED, COMPLETED, ROLLED_BACK
@@ -77,18 +80,21 @@ def irreversible_work_waits_for_a_record_after_the_commit(
     phase = core.next_phase(protocol.table, replayed, interrupted)
     if phase == NOWHERE:
         return True
-    if protocol.work.get(protocol.phases[phase]) not in (work.retire, work.append):
+    if protocol.work.get(protocol.phases[phase]) not in (work.retire, work.append, work.remember):
         return True
     return _at(COMMITTED) in logged[:-1]
 
 
-def a_source_goes_only_if_another_name_holds_all_of_it(size: int, held_elsewhere: int) -> bool:
+def a_file_counts_as_held_exactly_if_its_lines_are_kept_in_order(
+    lines: list[int], kept: list[int]
+) -> bool:
     """
-    pre: size >= 0
+    pre: len(lines) <= 3 and len(kept) <= 4
     post: __return__
     """
-    allowed = core.may_unlink(core.Look(core.Origin.FOUND, size, held_elsewhere))
-    return allowed == (held_elsewhere != NOWHERE and held_elsewhere >= size)
+    places = combinations(range(len(kept)), len(lines))
+    held = any(all(line == kept[at] for line, at in zip(lines, p, strict=True)) for p in places)
+    return core.found_in_order(lines, kept, operator.eq) == held
 
 
 ON_EVERY_MACHINE = [

@@ -4,7 +4,7 @@ import pytest
 
 from journal.records import Append, Copy, Drop, Edit, Move
 from protocols import PROTOCOLS, phases
-from protocols.admission import creates
+from protocols.admission import adds, creates
 from protocols.machine import declare
 
 EFFECTS = {
@@ -22,7 +22,8 @@ ALLOWED = {
     "repoint retitle tidy": "replace",
     "update hook": "create replace",
     "mirror": "create replace remove",
-    "share restore library-move": "copy append create replace",
+    "share restore": "copy append create replace",
+    "library-move": "copy create replace",
     "prune exclude": "drop remove",
     "repair undo": " ".join(EFFECTS),
 }
@@ -33,6 +34,32 @@ def test_an_operation_admits_only_its_own_effects(name):
     (allowed,) = [effects for names, effects in ALLOWED.items() if name in names.split()]
     admitted = [kind for kind, effect in EFFECTS.items() if PROTOCOLS[name].admits(effect)]
     assert admitted == allowed.split()
+
+
+def test_a_machine_cannot_admit_what_none_of_its_phases_performs():
+    with pytest.raises(ValueError, match="no phase that performs them"):
+        declare("example", adds)
+    assert declare("example", adds, stamped=phases.append).admits(EFFECTS["append"])
+
+
+# A line is never changed or taken out: logs of that version exist. A new machine adds one.
+RELEASED = {
+    (1, "move undo repair share restore"): "stamped",
+    (1, "sync update repoint new-row retitle mirror tidy hook prune exclude library-move"): "",
+    (2, "repair share restore"): "stamped remembered",
+    (2, "prune exclude library-move"): "remembered",
+}
+
+
+def test_every_released_machine_stays_as_it_was():
+    before, after = "planned staged published committed retiring", "completed aborting rolled_back"
+    expected = {
+        (name, version): tuple(f"{before} {own} {after}".split())
+        for (version, names), own in RELEASED.items()
+        for name in names.split()
+    }
+    machines = [each for protocol in PROTOCOLS.values() for each in protocol.versions.values()]
+    assert {(each.name, each.version): each.phases for each in machines} == expected
 
 
 def test_a_declared_machine_has_the_shared_phases_and_its_own():

@@ -20,10 +20,11 @@ OPTIONS = AnalysisOptionSet(
 )
 # Replay sees only the table, so machines that differ in name alone share one proof.
 MACHINES = {}
-for declared in PROTOCOLS.values():
+for declared in (each for current in PROTOCOLS.values() for each in current.versions.values()):
     shape = declared.phases, declared.table, tuple(map(declared.work.get, declared.phases))
     MACHINES.setdefault(shape, []).append(declared)
 
+LINES_KEPT = contracts.a_file_counts_as_held_exactly_if_its_lines_are_kept_in_order
 PLANTED = {
     "an interruption outranks the commit": (
         "if replayed.committed or (forward != NOWHERE and not interrupted):",
@@ -70,16 +71,10 @@ PLANTED = {
         "        return table.forward[forward] if replayed.phase == table.commit else forward\n",
         contracts.irreversible_work_waits_for_a_record_after_the_commit,
     ),
-    "any other name will do": (
-        "look.held_elsewhere >= look.size",
-        "look.held_elsewhere != NOWHERE",
-        contracts.a_source_goes_only_if_another_name_holds_all_of_it,
-    ),
-    "the last byte is not counted": (
-        "look.held_elsewhere >= look.size",
-        "look.held_elsewhere >= look.size - 1",
-        contracts.a_source_goes_only_if_another_name_holds_all_of_it,
-    ),
+    "order and repeats are ignored": ("unused = iter(kept)", "unused = list(kept)", LINES_KEPT),
+    "one kept line is enough": ("                break", "                return True", LINES_KEPT),
+    "a missing line is passed over": ("return False", "continue", LINES_KEPT),
+    "the last line is not sought": ("line in wanted:", "line in list(wanted)[:-1]:", LINES_KEPT),
 }
 
 
@@ -102,8 +97,8 @@ def test_the_contract_is_confirmed(alike, contract, monkeypatch):
     assert_confirmed(contract)
 
 
-def test_the_contract_on_unlinking_is_confirmed():
-    assert_confirmed(contracts.a_source_goes_only_if_another_name_holds_all_of_it)
+def test_the_contract_on_comparing_lines_is_confirmed():
+    assert_confirmed(LINES_KEPT)
 
 
 @pytest.mark.parametrize("bug", PLANTED)
@@ -123,5 +118,6 @@ def test_every_declared_machine_is_proved():
     found = pkgutil.walk_packages(protocols.__path__, "protocols.")
     modules = [importlib.import_module(module.name) for module in found]
     values = [value for module in modules for value in vars(module).values()]
-    declared = {value for value in values if isinstance(value, Protocol)}
+    current = [value for value in values if isinstance(value, Protocol)]
+    declared = {each for protocol in current for each in protocol.versions.values()}
     assert declared == {protocol for alike in MACHINES.values() for protocol in alike}

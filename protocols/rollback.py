@@ -1,0 +1,87 @@
+"""The work of an operation's way back, on files that may have changed since it stopped."""
+
+import os
+from contextlib import suppress
+
+from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
+from journal.records import Copy, Effect, Kept, Move
+from journal.steps import Steps
+
+_STAYS = "its source is gone or has changed, so this is the only copy, and it stays in place"
+
+
+def note_taken_names(operation: Operation) -> None:
+    """A staged file shows that its target is someone else's, and the rollback will remove it."""
+    for steps in operation.steps:
+        with operation.keeping_on_failure(steps.path):
+            if steps.name_is_taken():
+                operation.taken.append(steps.path)
+
+
+def roll_back(operation: Operation) -> None:
+    withdraw(operation, list(operation.groups.values()))
+    operation.report_missing_folders()
+    operation.remove_if_empty(operation.log.planned.new_folders)
+    if operation.log.intent.settings and (operation.kept or operation.log.kept):
+        with operation.keeping_on_failure(operation.log.path):
+            operation.remember(operation.log)
+
+
+def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
+    """Rows go back before the files they point at; the private names that show how, last."""
+    going = [group for group in groups if not _rescue(operation, group)]
+    free = [group for group in going if _take_back_edits(operation, group)]
+    operation.sync_folders()
+    for group in free:
+        for steps in files_in(group):
+            _take_back(operation, steps)
+    operation.sync_folders()
+    operation.remove(each for group in groups for steps in group for each in steps.leftovers())
+    operation.sync_folders()
+
+
+def _rescue(operation: Operation, group: GroupSteps) -> bool:
+    """Give a proper name to what has become the only copy. True if the group must then stay.
+
+    A copy is of no use without its row or record, so all of its group is put in place.
+    """
+    with operation.keeping_on_failure(group[0].path), suppress(*LOCAL_TROUBLE):
+        for steps in group:
+            operation.kept += steps.restore_source(operation.may_have_published(steps))
+        last = [s for s in group if s.is_last_copy(operation.may_have_published(s))]
+        if last and all(steps.can_stay() for steps in group):
+            _leave_in_place(operation, group)
+            operation.kept += [Kept(steps.path, _STAYS) for steps in last]
+            return True
+    return False
+
+
+def _leave_in_place(operation: Operation, group: GroupSteps) -> None:
+    for part in (files_in(group), edits_in(group)):
+        for steps in part:
+            steps.stay()
+        operation.disk.sync(dict.fromkeys(os.path.dirname(steps.path) for steps in part))
+    # A file that the operation itself brought also gets the lines that say where it is filed.
+    brought = {steps.path for steps in group if isinstance(steps.effect, Copy)}
+    for steps in group:
+        if steps.path in brought:
+            steps.append()
+
+
+def _take_back_edits(operation: Operation, group: GroupSteps) -> bool:
+    """False if one could not go back. The group's files then stay, since it may point at them."""
+    stuck = [steps.path for steps in edits_in(group) if not _take_back(operation, steps)]
+    for steps in group if stuck else ():
+        with operation.keeping_on_failure(steps.path):
+            if isinstance(steps.effect, Move | Copy) and operation.disk.stat(steps.path):
+                why = f"{os.path.basename(stuck[0])} could not be put back and may need it"
+                operation.kept.append(Kept(steps.path, why))
+    return not stuck
+
+
+def _take_back(operation: Operation, steps: Steps[Effect]) -> bool:
+    reported = len(operation.kept)
+    if operation.may_have_published(steps):
+        with operation.keeping_on_failure(steps.path):
+            operation.kept += steps.take_back()
+    return len(operation.kept) == reported
