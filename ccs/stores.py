@@ -1,6 +1,8 @@
 """ccs's own small files. Each is JSON with a format version."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
@@ -28,15 +30,29 @@ class Settings(Stored):
     maps: dict[str, str] = field(default_factory=dict)  # another machine's directory -> ours
     excluded: list[str] = field(default_factory=list)  # session ids and directories
 
-    def absorb(self, planned: "Settings") -> None:
-        """A plan only adds to the settings, which may have changed while it was being made."""
-        self.machine = self.machine or planned.machine
-        self.machine_id = self.machine_id or planned.machine_id
-        if planned.machine_id not in ("", self.machine_id, *self.former_machine_ids):
-            self.former_machine_ids.append(planned.machine_id)  # two first shares at once
-        self.maps |= planned.maps
+    def adopt_identity(self, machine: str | None, machine_id: str) -> None:
+        """The first name and id stay. A later id is that of two first shares at once."""
+        self.machine = self.machine or machine
+        self.machine_id = self.machine_id or machine_id
+        if machine_id not in (self.machine_id, *self.former_machine_ids):
+            self.former_machine_ids.append(machine_id)
+
+
+class SettingsChange(Struct, omit_defaults=True):
+    """What one operation changes in the settings. Its log holds this, and nothing of the rest."""
+
+    library: str | None = None  # only if no part of the operation was held back
+    libraries: list[str] = field(default_factory=list)
+    agreed_clouds: list[str] = field(default_factory=list)
+    maps: dict[str, str] = field(default_factory=dict)
+    excluded: list[str] = field(default_factory=list)
+
+    def apply_to(self, settings: Settings) -> None:
+        settings.library = self.library or settings.library
+        settings.maps |= self.maps
         for name in ("libraries", "agreed_clouds", "excluded"):
-            setattr(self, name, sorted({*getattr(self, name), *getattr(planned, name)}))
+            if added := getattr(self, name):
+                setattr(settings, name, sorted({*getattr(settings, name), *added}))
 
 
 class Emails(Stored):
@@ -81,6 +97,15 @@ class Stores:
             return kind()
         except (OSError, ValueError) as error:
             raise Refusal(f"{path} cannot be read ({why(error)}). Mend it, or delete it.") from None
+
+    @contextmanager
+    def changing(self, kind: type[S]) -> Iterator[S]:
+        """Saves what the caller changed, if anything. The caller holds the journal's lock."""
+        value = self.load(kind)
+        before = codec.encode(value)
+        yield value
+        if codec.encode(value) != before:
+            self.save(value)
 
     def save(self, value: Stored) -> None:
         own_files.save(self._disk, self.path(type(value)), codec.encode(value, indent=2) + b"\n")

@@ -1,7 +1,6 @@
 """Reads the journal, and plans undo from it."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -15,6 +14,7 @@ from ccs.errors import Refusal
 from ccs.plans import undo
 from ccs.plans.fields import ABSENT, differences
 from ccs.plans.plan import Plan
+from ccs.plans.undoable import can_undo, next_to_undo, undone
 from ccs.words import quoted
 from journal.engine import Journal, Unreadable
 from journal.log import Log
@@ -28,7 +28,7 @@ class OperationSummary(Struct):
     started_at: int
     summary: str
     undone: bool = False
-    undoable: bool = False  # by a bare `ccs undo`, sooner or later
+    undoable: bool = False  # not undone yet, and undo can reverse at least part of it
     background: bool = False
     damage: str | None = None
 
@@ -61,8 +61,7 @@ class AuditTrail(Struct):
 def operations(workspace: Workspace) -> list[OperationSummary]:
     """Newest first. Every log's chain is checked and replayed on the way."""
     found = workspace.journal().operations()
-    logs = [log for log in found if isinstance(log, Log)]
-    undone, undoable = undo.undone(logs), {log.op_id for log in undo.undoable(logs)}
+    reversed_ids = undone(log for log in found if isinstance(log, Log))
     return [
         OperationSummary(op.op_id, None, op.state, op.started_at, op.why, damage=op.why)
         if isinstance(op, Unreadable)
@@ -72,8 +71,8 @@ def operations(workspace: Workspace) -> list[OperationSummary]:
             op.state,
             op.started_at,
             op.intent.summary,
-            op.op_id in undone,
-            op.op_id in undoable,
+            op.op_id in reversed_ids,
+            can_undo(op) and op.op_id not in reversed_ids,
             op.intent.background,
         )
         for op in found
@@ -82,7 +81,7 @@ def operations(workspace: Workspace) -> list[OperationSummary]:
 
 def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
     """Of one operation, by default the newest."""
-    log = _readable(choose_operation(workspace.journal().operations(), op_id))
+    log = _readable(choose_operation(workspace.journal(), op_id))
     changes = []
     for group in log.active_groups.values():
         for effect in group.effects:
@@ -108,11 +107,10 @@ def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
 
 def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = False) -> Plan:
     journal = workspace.journal()
-    found = journal.operations()
     if op_id is not None:
-        log = _readable(choose_operation(found, op_id))
-    elif waiting := undo.undoable([log for log in found if isinstance(log, Log)]):
-        log = waiting[0]
+        log = _readable(choose_operation(journal, op_id))
+    elif waiting := next_to_undo(journal.foreground()):
+        log = waiting
     else:
         plan = Plan("undo")
         plan.note("No operation is left to undo.")
@@ -132,14 +130,14 @@ def require_in_reach(journal: Journal, log: Log) -> None:
         )
 
 
-def choose_operation(found: Sequence[Log | Unreadable], text: str | None) -> Log | Unreadable:
-    if not found:
-        raise Refusal("The journal is empty: ccs has changed nothing yet. Start with `ccs list`.")
-    if text is None:
-        return found[0]
-    matches = [op for op in found if op.op_id.startswith(text.strip().lower())]
-    if len(matches) == 1 and text.strip():
+def choose_operation(journal: Journal, text: str | None) -> Log | Unreadable:
+    """The one whose id starts with `text`, or without it the newest."""
+    start = (text or "").strip().lower()
+    matches = journal.operations(start)
+    if matches and (text is None or (len(matches) == 1 and start)):
         return matches[0]
+    if not (matches or journal.operations()):
+        raise Refusal("The journal is empty: ccs has changed nothing yet. Start with `ccs list`.")
     if not matches:
         raise Refusal(f"No operation has the id {quoted(text)}. `ccs journal list` shows them.")
     lines = [f"{op.op_id} {op.intent.summary if isinstance(op, Log) else op.why}" for op in matches]

@@ -5,14 +5,15 @@ import re
 import uuid
 from contextlib import suppress
 
+from ccs.api.locking import changing_settings
 from ccs.api.workspace import Workspace
 from ccs.claude import paths
 from ccs.errors import Refusal
 from ccs.library.clouds import cloud_of
 from ccs.library.folder import Library
 from ccs.library.records import MACHINE
-from ccs.stores import Settings
-from ccs.words import argument, quoted
+from ccs.stores import Settings, SettingsChange
+from ccs.words import argument, quoted, why
 from journal import own_files
 
 CLOUD_WARNING = (
@@ -48,6 +49,16 @@ def library_if_any(workspace: Workspace) -> Library | None:
     return None
 
 
+def known_libraries(workspace: Workspace) -> list[Library]:
+    """The one in use, then all that were used before, as far as they are there."""
+    with suppress(Refusal, OSError):
+        settings = workspace.stores.load(Settings)
+        folders = dict.fromkeys([_folder(workspace, settings), *settings.libraries])
+        there = filter(workspace.disk.is_folder, folders)
+        return [open_library(workspace, settings, folder) for folder in there]
+    return []
+
+
 def _folder(workspace: Workspace, settings: Settings) -> str:
     return workspace.directory(settings.library or os.path.join("~", ".ccs-library"))
 
@@ -66,29 +77,15 @@ def require_usable(workspace: Workspace, settings: Settings, folder: str) -> Non
         raise Refusal(
             f"{parent} does not exist. Create it, start its sync client, or correct the path."
         )
-    if not is_default and (folder == settings.library or _was_written_to(workspace, folder)):
+    if not is_default and folder in (settings.library, *settings.libraries):
         raise Refusal(
             f"{folder} does not exist. If its drive or its sync client is off, start that. "
             "Otherwise create it, or choose another with `ccs library use DIR`."
         )
 
 
-def _was_written_to(workspace: Workspace, folder: str) -> bool:
-    """Then it ought to exist. A rollback takes away a folder that was made for it."""
-    from journal.log import Log  # `list` reads the library too, and needs none of the engine
-    from journal.protocol import COMPLETED
-
-    return any(
-        paths.below(effect.path, folder)
-        for log in workspace.journal().operations()
-        if isinstance(log, Log) and log.state == COMPLETED
-        for group in log.active_groups.values()
-        for effect in group.effects
-    )
-
-
 def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bool) -> str | None:
-    """For a synced folder that nobody has agreed to yet. `yes` agrees, in `settings`."""
+    """For a synced folder that nobody has agreed to yet. Without `yes`, it refuses."""
     cloud = cloud_of(workspace.disk, folder, workspace.locations.home)
     if cloud is None or folder in settings.agreed_clouds:
         return None
@@ -97,7 +94,6 @@ def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bo
         raise Refusal(
             f"{warning} To agree, add --yes, as in `ccs library use {argument(folder)} --yes`."
         )
-    settings.agreed_clouds.append(folder)
     return warning
 
 
@@ -110,12 +106,16 @@ def with_identity(settings: Settings) -> Settings:
 
 def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str | None:
     """Creates the folder if need be. Returns the warning that `yes` accepted, if any."""
-    settings, real = workspace.stores.load(Settings), workspace.directory(folder)
-    require_usable(workspace, settings, real)
-    warning = cloud_warning(workspace, settings, real, yes)
-    own_files.make_folders(workspace.disk, real)
-    settings.library, settings.libraries = real, sorted({*settings.libraries, real})
-    workspace.stores.save(settings)
+    real = workspace.directory(folder)
+    with changing_settings(workspace) as settings:
+        require_usable(workspace, settings, real)
+        warning = cloud_warning(workspace, settings, real, yes)
+        try:
+            own_files.make_folders(workspace.disk, real)
+        except OSError as error:
+            raise Refusal(f"{real} cannot be made ({why(error)}). Choose another folder.") from None
+        agreed = [real] if warning else []
+        SettingsChange(real, libraries=[real], agreed_clouds=agreed).apply_to(settings)
     return warning
 
 
@@ -124,15 +124,14 @@ def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str |
 
     Returns a warning if copies stay behind under the earlier name.
     """
-    settings = with_identity(workspace.stores.load(Settings))
-    earlier = open_library(workspace, settings)
-    library = open_library(workspace, settings, machine=name)
-    if yes:
-        ids = library.users_of_our_name().union(settings.former_machine_ids) - {settings.machine_id}
-        settings.former_machine_ids = sorted(ids)
-    library.require_own_name(settings)
-    settings.machine = library.machine
-    workspace.stores.save(settings)
+    with changing_settings(workspace) as settings:
+        earlier = open_library(workspace, with_identity(settings))
+        library = open_library(workspace, settings, machine=name)
+        if yes:
+            ids = library.users_of_our_name().union(settings.former_machine_ids)
+            settings.former_machine_ids = sorted(ids - {settings.machine_id})
+        library.require_own_name(settings)
+        settings.machine = library.machine
     if earlier.machine == library.machine or earlier.owner() != settings.machine_id:
         return None
     return f"What was published stays in {earlier.own_folder}, as if by another machine."

@@ -85,11 +85,12 @@ def plan_repair(
     include_cli: bool = False,
 ) -> Plan:
     survey = survey_to_change(workspace)
-    left = left_behind(survey, workspace.journal().operations())
+    unfinished = [operation.op_id for operation in workspace.journal().unfinished()]
+    left = left_behind(workspace, survey, unfinished, thorough=True)
     library = library_if_any(workspace)
     settings = workspace.stores.load(Settings) if library else Settings()
     plan = repair.plan_repair(survey, left, store, live, include_cli, library, settings.maps)
-    return plan.remembering(settings, library.folder) if library else plan
+    return plan.using(settings, library.folder) if library else plan
 
 
 def plan_mirror(workspace: Workspace, options: MirrorOptions | None = None) -> Plan:

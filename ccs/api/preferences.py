@@ -1,5 +1,6 @@
 """Settings that are ccs's own, and so need no plan."""
 
+from ccs.api.locking import changing_settings
 from ccs.api.workspace import Workspace
 from ccs.stores import Settings
 
@@ -9,6 +10,5 @@ def trusts_signed_helper(workspace: Workspace) -> bool:
 
 
 def trust_signed_helper(workspace: Workspace, trusted: bool) -> None:
-    settings = workspace.stores.load(Settings)
-    settings.trust_signed_helper = trusted
-    workspace.stores.save(settings)
+    with changing_settings(workspace) as settings:
+        settings.trust_signed_helper = trusted

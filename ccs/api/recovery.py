@@ -4,9 +4,10 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ccs.api.applying import damage_advice, exclusive, guard_for, settled
+from ccs.api.applying import damage_advice, guard_for, settled
 from ccs.api.guards import objection
 from ccs.api.history import choose_operation, require_in_reach
+from ccs.api.locking import exclusive
 from ccs.api.outcomes import Outcome, changes_of
 from ccs.api.upkeep import keep_up_with
 from ccs.api.workspace import Workspace
@@ -71,9 +72,7 @@ def recover(
 
 
 def _chosen(journal: Journal, op_id: str | None) -> list[Log | Unreadable]:
-    operations = journal.operations()
-    if op_id is not None:
-        operations = [choose_operation(operations, op_id)]
+    operations = journal.operations() if op_id is None else [choose_operation(journal, op_id)]
     return [operation for operation in operations if not operation.finished]
 
 

@@ -13,6 +13,7 @@ from ccs.api.libraries import (
     require_usable,
     with_identity,
 )
+from ccs.api.locking import changing_settings
 from ccs.api.planning import survey_to_change
 from ccs.api.workspace import Workspace
 from ccs.claude import paths
@@ -83,14 +84,17 @@ def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Pla
     settings, library = usable_library(workspace, options.dir, options.machine)
     warning = cloud_warning(workspace, settings, library.folder, options.yes)
     maps = dict(_mapping(workspace, text) for text in options.map)
+    new_maps = {old: new for old, new in maps.items() if settings.maps.get(old) != new}
     settings.maps |= maps
     seen, seen_before = _seen(workspace), _seen(workspace)
     app_objection = partial(objection, workspace, [APP_CLOSED])
     plan = share.plan_share(
         survey_to_change(workspace), library, options, settings, seen, app_objection
     )
+    plan.settings.maps = new_maps
+    plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
     if warning:
-        plan.warn(warning)
+        _agree(plan, library.folder, warning)
     elif plan.groups and not (options.dir or settings.library or library.entries):
         plan.note("To reach another machine, choose a synced folder with `ccs library use DIR`.")
     theirs = [
@@ -102,13 +106,23 @@ def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Pla
     if seen != seen_before:
         with suppress(OSError):
             workspace.stores.save(seen)
-    return plan.remembering(settings, library.folder)
+    return plan.using(settings, library.folder)
+
+
+def _require_still_included(
+    workspace: Workspace, plan: Plan, options: ShareOptions, excluded: list[str]
+) -> None:
+    """A plan must not publish what was excluded while it waited."""
+    if set(workspace.stores.load(Settings).excluded) - set(excluded):
+        fresh = plan_share(workspace, options)
+        if not all(fresh.touches(e.path) for group in plan.groups for e in group.effects):
+            raise Refusal("A part of this plan has been excluded since. Run the command again.")
 
 
 def plan_restore(workspace: Workspace, session: str) -> Plan:
     (settings, library), survey = usable_library(workspace), survey_to_change(workspace)
     chosen = choose_session(with_library(survey, library), session)
-    return library_care.plan_restore(survey, library, chosen, settings).remembering(
+    return library_care.plan_restore(survey, library, chosen, settings).using(
         settings, library.folder
     )
 
@@ -116,7 +130,7 @@ def plan_restore(workspace: Workspace, session: str) -> Plan:
 def plan_prune(workspace: Workspace, days: float) -> Plan:
     settings, library = usable_library(workspace)
     library.require_own_name(settings)
-    return library_care.plan_prune(workspace.survey(), library, days).remembering(
+    return library_care.plan_prune(workspace.survey(), library, days).using(
         settings, library.folder
     )
 
@@ -127,8 +141,9 @@ def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
     key, label = _exclusion(workspace, library, session_or_directory)
     settings.excluded = sorted({*settings.excluded, key})
     plan = library_care.plan_exclude(survey, library, settings, label)
+    plan.settings.excluded = [key]
     plan.note(f"Once applied, this machine neither publishes nor imports {label}.")
-    return plan.remembering(settings, library.folder)
+    return plan.using(settings, library.folder)
 
 
 def include(workspace: Workspace, session_or_directory: str) -> str:
@@ -140,10 +155,11 @@ def include(workspace: Workspace, session_or_directory: str) -> str:
         if exact
         else _exclusion(workspace, library, session_or_directory)
     )
-    if key not in settings.excluded:
-        raise Refusal(f"{label} is not itself excluded. These are:", settings.excluded or ["none"])
-    settings.excluded.remove(key)
-    workspace.stores.save(settings)
+    with changing_settings(workspace) as settings:
+        if key not in settings.excluded:
+            listed = settings.excluded or ["none"]
+            raise Refusal(f"{label} is not itself excluded. These are:", listed)
+        settings.excluded.remove(key)
     return label
 
 
@@ -155,9 +171,14 @@ def plan_library_move(workspace: Workspace, folder: str, *, yes: bool = False) -
     warning = cloud_warning(workspace, settings, new, yes)
     plan = library_care.plan_library_move(workspace.survey(), library, new)
     if warning:
-        plan.warn(warning)
-    plan.new_library = new
-    return plan.remembering(settings, library.folder, new)
+        _agree(plan, new, warning)
+    plan.settings.library = new
+    return plan.using(settings, library.folder, new)
+
+
+def _agree(plan: Plan, folder: str, warning: str) -> None:
+    plan.warn(warning)
+    plan.settings.agreed_clouds = [folder]
 
 
 def usable_library(

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from ccs.claude import paths
 from ccs.claude.folders import real_directory
 from ccs.claude.locations import System, locate, this_system
@@ -12,12 +14,13 @@ from ccs.claude.processes import Process, read_processes
 from ccs.claude.settings import settings_path
 from ccs.claude.survey import Survey
 from ccs.errors import Refusal
-from ccs.stores import Settings, Stores
+from ccs.stores import Settings, SettingsChange, Stores
 from journal.disk import Disk
 from journal.real_disk import real_disk
 
 if TYPE_CHECKING:
     from journal.engine import Journal
+    from journal.log import Log
     from journal.protocol import Protocol
 
 DEMO_MARK = ".ccs-demo"
@@ -68,8 +71,7 @@ class Workspace:
     def survey(self) -> Survey:
         return Survey(self.disk, self.locations, self.processes)
 
-    def journal(self, settings: Settings | None = None) -> "Journal":
-        """`settings` stand in for the stored ones."""
+    def journal(self) -> "Journal":
         from journal.engine import Journal  # `list` and `search` need none of the engine
 
         where = self.locations
@@ -81,8 +83,22 @@ class Workspace:
         ]
         # With unreadable settings, only operations on a library are out of reach.
         with suppress(Refusal):
-            roots += (settings or self.stores.load(Settings)).libraries
-        return Journal(self.disk, where.own, _Protocols(), roots)
+            roots += self.stores.load(Settings).libraries
+        return Journal(self.disk, where.own, _Protocols(), roots, self._remember)
+
+    def _remember(self, log: "Log") -> None:
+        from journal.steps import Conflict
+
+        change = msgspec.convert(log.intent.settings, SettingsChange)
+        if not log.replayed.committed:  # so that `doctor` looks there for what was left
+            change = SettingsChange(libraries=change.libraries)
+        elif log.held or log.kept:
+            change.library = None
+        try:
+            with self.stores.changing(Settings) as settings:
+                change.apply_to(settings)
+        except Refusal as refusal:
+            raise Conflict(str(refusal).rstrip(".")) from None
 
     @property
     def claude_settings(self) -> str:

@@ -11,6 +11,9 @@ from ccs.claude.transcripts import Transcript, TranscriptFacts, read_facts
 from ccs.words import why
 from journal.disk import Disk, Stat
 
+# The folders of Claude Code's config in which a session has one of its own, named by its id.
+CONFIG_KINDS = ("file-history", "tasks")
+
 
 class Entry(NamedTuple):
     """A file, link or folder, by its path from the project folder."""

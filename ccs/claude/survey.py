@@ -19,16 +19,16 @@ from ccs.claude.live import LiveSessions, live_sessions
 from ccs.claude.locations import Locations, System
 from ccs.claude.outline import Outline
 from ccs.claude.processes import Process
-from ccs.claude.projects import Projects
+from ccs.claude.projects import CONFIG_KINDS, Projects
 from ccs.claude.rows import Row
 from ccs.claude.sidebars import Sidebar, SidebarScan
 from ccs.claude.snapshots import Snapshots
 from ccs.claude.transcripts import Transcript
 from journal.digests import file_digest
 from journal.disk import Disk, Stat
+from journal.evidence import holds, starts_with
 from journal.private_names import parse_private_name
-from journal.records import Vouch
-from journal.removal import holds
+from journal.records import Drop, Vouch
 
 
 class Survey(Kinship):
@@ -115,8 +115,11 @@ class Survey(Kinship):
         return self._gone[directory]
 
     def holds(self, keeper: str, path: str) -> bool:
-        """Whether `keeper` starts with every byte of `path`."""
+        """Whether the engine would remove `path` on the strength of `keeper`, as they are now."""
         return holds(self.disk, keeper, path)
+
+    def starts_with(self, keeper: str, path: str) -> bool:
+        return starts_with(self.disk, keeper, path)
 
     def read(self, path: str) -> Document | None:
         return read_document(self.disk, path)
@@ -153,10 +156,11 @@ class Survey(Kinship):
     def digest(self, path: str, size: int | None = None) -> str | None:
         return file_digest(self.disk, path, size)
 
-    def vouch_for_prefix(self, path: str) -> Vouch:
-        """Records a file that its keeper starts with, so that undo can make it again."""
-        stat, digest = self.stat(path), self.digest(path)
-        return Vouch(digest or "", stat.size if stat else 0, digest or "")
+    def drop(self, path: str, keeper: str) -> Drop:
+        """Describes both files too, so that undo can make `path` again if it was a prefix."""
+        stat, digest = self.stat(path), self.digest(path) or ""
+        size = stat.size if stat else 0
+        return Drop(path, keeper, Vouch(digest, size, self.digest(keeper, size) or ""))
 
     def likely_new_place(self, old: str, used: Collection[str]) -> str | None:
         known = {session.directory for session in self.sessions}
@@ -174,15 +178,11 @@ class Survey(Kinship):
         ):
             with suppress(OSError):
                 found |= {os.path.join(folder, name) for name in self.disk.names(folder)}
-        for folder in projects.names:
+        by_id = (os.path.join(where.config, kind) for kind in CONFIG_KINDS)
+        for folder in (*projects.names, *by_id):
             with suppress(OSError):
                 found |= {os.path.join(folder, e.relative) for e in projects.tree(folder, "")}
         return sorted(filter(parse_private_name, found))
 
     def outline(self, path: str, size: int | None = None) -> Outline:
         return Outline(self.disk, path, size)
-
-    def read_from(self, path: str, offset: int, most: int) -> bytes:
-        with self.disk.open(path) as file:
-            file.seek(offset)
-            return file.read(most)

@@ -27,6 +27,8 @@ def carry_out(call: Call, plan: api.Plan) -> int:
     if call.args.apply:
         with call.out.progress() as progress:
             outcome = api.apply(call.workspace, plan, command=call.argv, progress=progress)
+            if outcome.op_id and not outcome.refusal:
+                call.made(f"it is operation {outcome.op_id}", exit_code(call, outcome))
     else:
         outcome = api.preview(call.workspace, plan)
     call.out.document(outcome)

@@ -25,6 +25,11 @@ class Call:
         self.argv = argv
         self.args = args
         self.out = out
+        self.change: tuple[str, int] | None = None
+
+    def made(self, what: str, exit_code: int) -> None:
+        """From here on, output that fails must not read as a change that failed."""
+        self.change = what, exit_code
 
     @cached_property
     def workspace(self) -> api.Workspace:

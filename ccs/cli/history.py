@@ -16,7 +16,8 @@ from ccs.words import argument, count
 def _undo(call: Call) -> int:
     if not call.args.list:
         return carry_out(call, api.plan_undo(call.workspace, call.args.id, force=call.args.force))
-    waiting = [operation for operation in api.operations(call.workspace) if operation.undoable]
+    found = api.operations(call.workspace)
+    waiting = [op for op in found if op.undoable and not op.background and op.op_type != "undo"]
     _show_operations(call.out, waiting, "No operation is left to undo.")
     return DONE
 
@@ -34,6 +35,8 @@ def _recover(call: Call) -> int:
             abandon=args.abandon,
             progress=progress,
         )
+    if args.apply and recovery.operations:
+        call.made(f"operation {recovery.op_id} is settled", exit_code(call, recovery))
     out.document(recovery)
     for verdict in recovery.operations:
         becomes = f"{'Now' if args.apply else 'Will be'} {verdict.becomes.replace('_', ' ')}"
@@ -41,7 +44,7 @@ def _recover(call: Call) -> int:
         out.line(f"  Found {verdict.state}. {becomes}, because {verdict.why}.")
     show_held(out, recovery.held)
     if recovery.held:
-        out.line("Other programs changed files meanwhile. `ccs doctor` shows where things stand.")
+        out.line("Nothing was lost. `ccs doctor` shows where things stand, and what to run next.")
     if not recovery.operations:
         out.line("Nothing to recover: no operation is unfinished.")
     elif not args.apply:

@@ -30,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except api.Refusal as refusal:
         _refuse(call, refusal)
     except OSError as error:
+        if call.change:
+            return _made_unseen(call.out, explain(error), *call.change)
         _refuse(call, api.Refusal(f"{explain(error)}. Put that right, and try again."))
     except KeyboardInterrupt:
         call.out.warn("Interrupted. If a change was under way, `ccs recover --apply` settles it.")
@@ -62,6 +64,15 @@ def _overview(out: Output) -> int:
     out.line()
     out.line("Claude's files change only with --apply. Try `ccs list`, or `ccs demo` for a tour.")
     return DONE
+
+
+def _made_unseen(out: Output, failure: str, what: str, exit_code: int) -> int:
+    with suppress(OSError):
+        out.warn(
+            f"The change was made ({what}), so do not run it again. "
+            f"Only its report failed: {failure}."
+        )
+    return exit_code
 
 
 def _refuse(call: Call, refusal: api.Refusal) -> None:

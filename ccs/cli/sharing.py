@@ -7,6 +7,7 @@ from ccs.cli.command import AT_ONCE, DONE, SESSION, Call, Command, days, flag, v
 from ccs.cli.listing import show_warnings
 from ccs.words import count, short
 
+_SETTING_SAVED = "the setting is saved"
 _DEFAULT_DAYS = api.ShareOptions().days
 _YES = flag("--yes", "agree to keep transcripts in a cloud-synced folder")
 _FOLDER = value("dir", "DIR", "a folder of its own")
@@ -46,13 +47,17 @@ def _library(call: Call) -> int:
 
 
 def _use(call: Call) -> int:
-    if warning := api.use_library(call.workspace, call.args.dir, yes=call.args.yes):
+    warning = api.use_library(call.workspace, call.args.dir, yes=call.args.yes)
+    call.made(_SETTING_SAVED, DONE)
+    if warning:
         call.out.warn(warning)
     return _library(call)
 
 
 def _name(call: Call) -> int:
-    if warning := api.name_machine(call.workspace, call.args.name, yes=call.args.yes):
+    warning = api.name_machine(call.workspace, call.args.name, yes=call.args.yes)
+    call.made(_SETTING_SAVED, DONE)
+    if warning:
         call.out.warn(warning)
     return _library(call)
 
@@ -67,6 +72,7 @@ def _exclude(call: Call) -> int:
 
 def _include(call: Call) -> int:
     included = api.include(call.workspace, call.args.what)
+    call.made(_SETTING_SAVED, DONE)
     call.out.document({"included": included})
     call.out.line(f"{included} is shared again, from the next `ccs share --apply`.")
     return DONE
@@ -132,7 +138,7 @@ _SUBCOMMANDS = [
     ),
     Command(
         "prune",
-        "remove this machine's copies where another machine's has every message",
+        "remove this machine's copies where another machine's has every line",
         "ccs library prune --days 90 --apply",
         _prune,
         [value("--days", "N", "only those unused for N days", type=days, required=True)],

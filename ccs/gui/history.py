@@ -57,7 +57,7 @@ class HistoryPage(Page):
         self.summary.setText(count(len(operations), "operation") if operations else nothing)
 
     def _picked(self) -> None:
-        self._undo.setEnabled(any(op.finished for op in self.table.selection))
+        self._undo.setEnabled(any(op.undoable for op in self.table.selection))
         self.timeline.show_phases([])
         self.changes.clear()
         for operation in self.table.selection:

@@ -95,8 +95,8 @@ class Review(QDialog):
     def _applied(self, outcome: api.Outcome) -> None:
         as_shown = not outcome.refusal and outcome.held == (self._outcome or outcome).held
         if outcome.result == "completed":
-            undoable = f"Done: {_files(outcome)} changed. History can undo it."
-            state = undoable if outcome.changes else "Done."
+            state = f"Done: {_files(outcome)} changed." if outcome.changes else "Done."
+            state += " History can undo it." if outcome.undoable else ""
         else:
             state = "Rolled back." if outcome.result == "rolled_back" else "Nothing was changed."
         self._end(outcome, state, outcome.refusal, as_shown)

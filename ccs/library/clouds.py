@@ -33,9 +33,10 @@ def cloud_of(disk: Disk, folder: str, home: str) -> str | None:
         for name in ("Desktop", "Documents")
         if os.path.join(folder, "").startswith(os.path.join(home, name, ""))
     ]
-    while folder != os.path.dirname(folder):
+    below = None
+    while folder != below:
         markers += [(os.path.join(folder, marker), cloud) for marker, cloud in _BY_MARKER.items()]
-        folder = os.path.dirname(folder)
+        below, folder = folder, os.path.dirname(folder)
     for path, cloud in markers:
         with suppress(OSError):
             if disk.stat(path):

@@ -23,6 +23,12 @@ _CONFLICT_COPY = re.compile(
     r"|^(record|[0-9a-f-]{36})-.+\.jsonl?$",
     re.IGNORECASE,
 )
+# Syncthing's files, and what the systems keep at the root of a drive.
+_NOT_OURS = re.compile(
+    r"\.st|\.syncthing\.|\.Trash|\.Spotlight-|\.fseventsd|\.TemporaryItems|\.DocumentRevisions-"
+    r"|\$RECYCLE\.BIN|System Volume Information|lost\+found",
+    re.IGNORECASE,
+)
 _LATER = "It is tried again next time."
 
 
@@ -124,19 +130,25 @@ class Library:
             return f"{path} cannot be read ({why(error)}). {_LATER}"
         return None
 
-    def files(self, folder: str | None = None) -> Iterator[str]:
-        """Every regular file, apart from those that a sync client or an operation is working on."""
+    def files(self, folder: str | None = None, *, private: bool = False) -> Iterator[str]:
+        """Every regular file but a sync client's own. With `private`, operations' files too."""
         for name in self._disk.names(folder or self.folder):
             path = os.path.join(folder or self.folder, name)
-            found = self._disk.stat(path)
-            if found and not (parse_private_name(name) or name.startswith((".st", ".syncthing."))):
-                yield from self.files(path) if found.is_folder else [path] if found.is_file else []
+            is_private = parse_private_name(name) is not None
+            ignored = not private if is_private else _NOT_OURS.match(name)
+            found = None if ignored else self._disk.stat(path)
+            if found and found.is_folder:
+                yield from self.files(path, private=private)
+            elif found and found.is_file:
+                yield path
 
     def _folders(self, parent: str, is_valid: Callable[[str], object]) -> Iterator[str]:
         try:
             for name in self._disk.names(parent):
                 path = os.path.join(parent, name)
-                found = None if name.startswith(".") else self._disk.stat(path)
+                found = (
+                    None if name.startswith(".") or _NOT_OURS.match(name) else self._disk.stat(path)
+                )
                 if found is None or self._is_conflict_copy(path):
                     continue
                 if found.is_link:

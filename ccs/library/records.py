@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ccs.claude.projects import CONFIG_KINDS
 from ccs.claude.sidebars import UUID
 from ccs.stores import Stored
 from journal import codec
@@ -16,7 +17,6 @@ MACHINE_NAME = "machine.json"
 LARGEST_RECORD = 10 << 20
 # Under this folder are a session's files from CONFIG, each kind in a folder named by its id.
 CONFIG = "config"
-CONFIG_KINDS = ("file-history", "tasks")
 MACHINE = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
 # What some system would read as a separator, a stream, a device or another name.
 _UNSAFE_NAME = re.compile(

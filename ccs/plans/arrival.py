@@ -1,20 +1,19 @@
 """The effects that bring one library copy of a session onto this machine."""
 
-from collections.abc import Container, Iterator
-from functools import partial
+from collections.abc import Container
 
 from ccs.claude.outline import Relation
 from ccs.claude.settings import DEFAULT_RETENTION_DAYS
 from ccs.claude.survey import Survey
-from ccs.claude.transcripts import Transcript, relocation_stamp, worktree_stamp, worktree_state
+from ccs.claude.transcripts import Transcript, filing_stamps
 from ccs.library.folder import Entry, Library
 from ccs.library.records import File
 from ccs.plans.crossing import Held
 from ccs.plans.findings import DAY_MS, WARNING_DAYS
+from ccs.plans.joining import TURNS_STAY, add_turns
 from ccs.plans.library_files import local_path, put
 from ccs.plans.plan import IDLE, Plan
 from ccs.plans.unlisted import DESKTOP
-from journal.disk import CHUNK, Disk
 from journal.records import Copy, Effect
 
 
@@ -74,7 +73,7 @@ class Arrival:
         mtime_ns = (
             self._survey.now * 1_000_000 if fresh or self._expires_soon(file) else file.mtime_ns
         )
-        stamps = _stamps(self._survey.disk, source, identifier, directory)
+        stamps = filing_stamps(self._survey.disk, source, identifier, directory)
         self.effects.append(Copy(path, source, file.size, file.digest, mtime_ns))
         self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
 
@@ -84,12 +83,12 @@ class Arrival:
         if ours.relation_of(theirs) is not Relation.AHEAD:
             return False
         directory = survey.afresh(local).facts.directory or directory
-        stamps = _stamps(survey.disk, source, local.id, directory)
-        lines = partial(_lines_from, survey.disk, source, theirs.end_of(ours), file.size, stamps)
+        stamps = filing_stamps(survey.disk, source, local.id, directory)
         mtime_ns = max(file.mtime_ns, local.stat.mtime_ns)
         mtime_ns = survey.now * 1_000_000 if self._expires_soon(file) else mtime_ns
-        self.effects.append(self._plan.append(local.path, local.stat.size, lines, mtime_ns))
-        self.stays = "Turns that were added to a transcript stay: it only ever grows."
+        part = range(theirs.end_of(ours), file.size)
+        self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
+        self.stays = TURNS_STAY
         return True
 
     def _bring_side_file(self, file: File, path: str) -> None:
@@ -107,19 +106,3 @@ class Arrival:
             kept_for = DEFAULT_RETENTION_DAYS
         age = (self._survey.now - file.mtime_ns // 1_000_000) / DAY_MS
         return self._entry.record.entrypoint != DESKTOP and age > kept_for - WARNING_DAYS
-
-
-def _stamps(disk: Disk, source: str, identifier: str, directory: str) -> bytes:
-    """The other machine's lines may send a resume to its own directory, or into its worktree."""
-    left = worktree_stamp(identifier, None) if worktree_state(disk, source) else b""
-    return left + relocation_stamp(identifier, directory)
-
-
-def _lines_from(disk: Disk, path: str, start: int, end: int, stamps: bytes) -> Iterator[bytes]:
-    last = b"\n"
-    with disk.open(path) as file:
-        file.seek(start)
-        while chunk := file.read(max(0, min(CHUNK, end - file.tell()))):
-            last = chunk[-1:]
-            yield chunk
-    yield stamps if last == b"\n" else b"\n" + stamps

@@ -16,13 +16,14 @@ from ccs.plans.crossing import Held
 from ccs.plans.findings import DAY_MS
 from ccs.plans.imported_rows import ImportedRows
 from ccs.plans.importing import label_of, place_of
-from ccs.plans.library_files import local_path, vouch_for
+from ccs.plans.library_files import local_path
 from ccs.plans.plan import Plan
 from ccs.plans.relocation import require_idle
 from ccs.plans.share import is_excluded
+from ccs.plans.undoable import why_it_stays
 from ccs.stores import Seen, Settings
 from ccs.words import argument, count, why
-from journal.records import Copy, Drop, Effect
+from journal.records import Copy, Effect
 
 
 def add_restoration(
@@ -83,9 +84,9 @@ def _removal(
     for file in entry.record.files:
         path, keeper = entry.path_of(file), keeper_of(file)
         if survey.stat(path):
-            if (vouch := vouch_for(survey, keeper, path)) is None:
+            if not survey.holds(keeper, path):
                 raise Held(f"{path} has content that {keeper} lacks")
-            effects.append(Drop(path, keeper, vouch))
+            effects.append(survey.drop(path, keeper))
     return effects
 
 
@@ -99,11 +100,10 @@ def _add_removal(plan: Plan, entry: Entry, effects: list[Effect], detail: str) -
     ]
     plan.add(label_of(entry), effects, vacate=folders, session_id=entry.record.id, detail=detail)
     # The journal has no copy of a transcript: undo makes it again from its keeper's bytes.
-    vouches = (effect.vouch for effect in effects if isinstance(effect, Drop) and effect.vouch)
-    if any(vouch.digest != vouch.keeper_digest for vouch in vouches):
+    if why_it_stays(plan.groups[-1]):
         plan.warn(
             f"Undo cannot bring back this copy of {label_of(entry)}: "
-            "the one that stays has the same messages in other bytes."
+            "the one that stays has all that it says, but among other lines."
         )
 
 
@@ -141,16 +141,12 @@ def _prune_against(
             return "lacking"
         effects = _removal(plan, survey, entry, other.path_of)
         # Each machine decides alone, so of two equal copies exactly one must think the other stays.
-        equal = all(
-            vouch_for(survey, entry.path_of(f), other.path_of(f)) for f in other.record.files
-        )
+        equal = all(survey.holds(entry.path_of(f), other.path_of(f)) for f in other.record.files)
     except (Held, OSError, ValueError):
         return "lacking"
     if equal and entry.machine < other.machine:
         return "first_by_name"
-    _add_removal(
-        plan, entry, effects, f"removed, since the copy by {other.machine} has every message"
-    )
+    _add_removal(plan, entry, effects, f"removed, since the copy by {other.machine} has all of it")
     return None
 
 
@@ -163,7 +159,8 @@ def plan_exclude(survey: Survey, library: Library, settings: Settings, what: str
             try:
                 effects = _removal(plan, survey, entry, partial(_local_copy, survey))
             except (Held, OSError, ValueError) as error:
-                plan.hold(label_of(entry), f"its copy stays in {entry.folder}: {why(error)}")
+                reason = f"its copy stays in {entry.folder}: {why(error)}"
+                plan.hold(label_of(entry), f"{reason}. To be rid of it, delete that folder.")
             else:
                 _add_removal(plan, entry, effects, "withdrawn, since this machine has all of it")
     for entry in (entry for copies in library.entries.values() for entry in copies):

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ccs.claude.projects import CONFIG_KINDS
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
-from ccs.library.records import CONFIG, CONFIG_KINDS, File
+from ccs.library.records import CONFIG, File
 from ccs.plans.crossing import Held
 from ccs.plans.plan import Plan
 from journal.disk import Stat
-from journal.records import Copy, Effect, Vouch
+from journal.records import Copy, Effect
 
 _LARGEST_EDIT = 10 << 20
 
@@ -60,37 +61,18 @@ def put(plan: Plan, survey: Survey, source: str, target: str, file: File) -> lis
     there = survey.digest(target)
     if there == file.digest:
         return []
-    if there is None or survey.holds(source, target) or supersedes(survey, source, target):
+    if there is None or survey.holds(source, target):
         return [Copy(target, source, file.size, file.digest, file.mtime_ns, there)]
-    old, new = (
-        (None, None)
-        if target.endswith(".jsonl") or file.size > _LARGEST_EDIT
-        else map(survey.read, (target, source))
+    if _is_rewritten_by_design(file) and file.size <= _LARGEST_EDIT:
+        old, new = survey.read(target), survey.read(source)
+        if old and new and new.digest == file.digest:
+            return [plan.replace(old, new.data, file.mtime_ns)]  # the journal keeps the old one
+    raise Held(
+        f"{target} has content that {source} lacks, so both stay. To let the second take its "
+        "place, move the first somewhere safe"
     )
-    if old is None or new is None or new.digest != file.digest:
-        raise Held(f"{target} has content that {source} lacks, so both stay")
-    # A small file that is rewritten in place, such as a task list. The journal keeps the old one.
-    return [plan.replace(old, new.data, file.mtime_ns)]
 
 
-def supersedes(survey: Survey, keeper: str, path: str) -> bool:
-    """Whether one transcript has every message of another that has any."""
-    if not path.endswith(".jsonl"):
-        return False
-    lesser = survey.outline(path)
-    return bool(lesser.ids) and survey.outline(keeper).holds(lesser)
-
-
-def vouch_for(survey: Survey, keeper: str, path: str) -> Vouch | None:
-    """The grounds for dropping `path`, if `keeper` holds its bytes or all its messages."""
-    stat = survey.stat(keeper)
-    if stat is None or not stat.is_file:
-        return None
-    ours, theirs = survey.digest(path), survey.digest(keeper, stat.size)
-    if survey.holds(keeper, path):
-        return survey.vouch_for_prefix(path)
-    return (
-        Vouch(ours, stat.size, theirs)
-        if ours and theirs and supersedes(survey, keeper, path)
-        else None
-    )
+def _is_rewritten_by_design(file: File) -> bool:
+    """A task list or a subagent's description is state. All else is a record of what happened."""
+    return file.names[:2] == [CONFIG, "tasks"] or file.path.endswith(".meta.json")

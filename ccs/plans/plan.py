@@ -1,13 +1,13 @@
 """A plan: the effects that a command would have, and what it leaves alone."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import structs
 
 from ccs.claude.documents import Document
-from ccs.stores import Settings
+from ccs.stores import Settings, SettingsChange
 from journal.digests import digest_of
 from journal.records import Append, Edit, Effect, Group
 from journal.steps import Content
@@ -41,8 +41,10 @@ class Plan:
         self.warnings: list[str] = []  # notes that no output may leave out
         self.context: list[str] = []  # lines under the summary
         self.undoes: str | None = None
-        self.settings: Settings | None = None  # saved when it is applied
-        self.new_library: str | None = None  # becomes the library if nothing is held
+        self.settings = SettingsChange()
+        self.libraries: tuple[str, ...] = ()  # those that it may touch
+        self.identity: tuple[str | None, str] | None = None  # this machine's name and id there
+        self.confirm: Callable[[], None] = lambda: None  # called under the lock; may refuse
         self._group_at: dict[str, int] = {}
 
     def add(
@@ -69,10 +71,12 @@ class Plan:
     def drop_changes(self) -> None:
         self.groups, self._group_at = [], {}
 
-    def remembering(self, settings: Settings, *libraries: str) -> "Plan":
-        """Lets it touch these libraries, and has it save the settings when it is applied."""
-        settings.libraries = sorted({*settings.libraries, *libraries})
-        self.settings = settings
+    def using(self, settings: Settings, *libraries: str) -> "Plan":
+        """Lets it touch these libraries, which are remembered if it does."""
+        self.libraries = libraries
+        self.identity = (settings.machine, settings.machine_id) if settings.machine_id else None
+        if self.groups:
+            self.settings.libraries = [each for each in libraries if each not in settings.libraries]
         return self
 
     def touches(self, path: str) -> bool:

@@ -84,11 +84,17 @@ class Publisher:
         effects: list[Effect] = []
         for relative, path, stat in changed:
             digest = self._survey.digest(path, stat.size) or ""
-            files[relative] = File(relative, stat.size, digest, stat.mtime_ns)
+            file = File(relative, stat.size, digest, stat.mtime_ns)
             target = os.path.join(folder, *relative.split("/"))
             if self._survey.disk.resolve(target) != target:
                 raise Held(f"{target} leads through a link, which the library never follows")
-            effects += put(plan, self._survey, path, target, files[relative])
+            try:
+                effects += put(plan, self._survey, path, target, file)
+                files[relative] = file
+            except Held as held:
+                if file.is_transcript:
+                    raise
+                plan.hold(session.label, f"one of its files is not published: {held}")
         data = codec.encode(self._record(session, list(files.values()), old))
         try:
             parse_record(data, session.transcript.id)

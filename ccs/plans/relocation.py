@@ -17,7 +17,7 @@ from ccs.plans.plan import IDLE, Plan
 from ccs.plans.row_fields import WORKTREE
 from ccs.words import short, why
 from journal import codec
-from journal.records import Copy, Drop, Effect, Group, Move
+from journal.records import Copy, Effect, Group, Move
 
 _RECENT_MS = 10 * 60 * 1000
 _NAMING_SAMPLE = 10
@@ -120,9 +120,9 @@ class Relocation:
                 self.effects.append(Copy(target, source, stat.size, digest, stat.mtime_ns))
             elif there is None:
                 self.effects.append(Move(target, source, stat.size, stat.mtime_ns))
-            elif there.size == stat.size and self._survey.holds(target, source):
+            elif there.size == stat.size and self._survey.starts_with(target, source):
                 if not keep_source:
-                    self.effects.append(Drop(source, target, self._survey.vouch_for_prefix(source)))
+                    self.effects.append(self._survey.drop(source, target))
             else:
                 raise Refusal(
                     f"A different file is already at {target}, and ccs never overwrites. "

@@ -1,7 +1,7 @@
 """Plans `ccs undo`: a new operation, worked out afresh against the disk."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ccs.claude import paths
 from ccs.claude.survey import Survey
@@ -15,30 +15,11 @@ from ccs.plans.relocation import (
 from ccs.plans.undo_edits import EditReversal
 from ccs.plans.undo_files import Stuck, file_back
 from ccs.plans.undo_moves import MoveReversal
+from ccs.plans.undoable import can_undo, why_it_stays
 from ccs.words import why
 from journal.log import Log
 from journal.protocol import COMPLETED
 from journal.records import Append, Drop, Edit, Effect, Group
-
-
-def undone(newest_first: Sequence[Log]) -> set[str]:
-    """The operations that a completed undo has reversed, unless that undo was itself undone."""
-    found: set[str] = set()
-    for log in newest_first:
-        if log.state == COMPLETED and log.intent.undoes and log.op_id not in found:
-            found.add(log.intent.undoes)
-    return found
-
-
-def undoable(newest_first: Sequence[Log]) -> list[Log]:
-    """What repeated `ccs undo` walks back through."""
-    already = undone(newest_first)
-    return [
-        log
-        for log in newest_first
-        if log.state == COMPLETED
-        and not (log.intent.undoes or log.intent.background or log.op_id in already)
-    ]
 
 
 def plan_undo(survey: Survey, log: Log, reach: Callable[[str], bool], *, force: bool) -> Plan:
@@ -65,11 +46,16 @@ def plan_undo(survey: Survey, log: Log, reach: Callable[[str], bool], *, force: 
     _note_missing_directories(plan, survey)
     if log.intent.op_type == "exclude":
         plan.note("It stays excluded from sharing, until `ccs library include` reverses that.")
-    if not plan.groups:
-        state = "cannot be reversed now" if plan.held else "has nothing left to reverse"
+    if not plan.groups and plan.held:
         plan.note(
-            f"Operation {log.op_id} {state}. `ccs undo --list` shows the others, and "
-            "`ccs undo --id OP` reverses one."
+            f"Operation {log.op_id} cannot be reversed now. `ccs undo --list` shows the others, "
+            "and `ccs undo --id OP` reverses one."
+        )
+    elif not plan.groups:
+        state = "has nothing left to reverse" if can_undo(log) else "cannot be reversed"
+        plan.note(
+            f"Operation {log.op_id} {state}, so this undo changes nothing. After it, "
+            "`ccs undo --apply` goes on to the change before."
         )
     return plan
 
@@ -97,7 +83,7 @@ class _Reversal:
         self._new_folders = set(log.planned.new_folders)
 
     def reverse(self, group: Group) -> None:
-        if reason := group.about.get("stays"):
+        if reason := why_it_stays(group):
             self._plan.skipped["staying"] += 1
             self._plan.note(reason)
             return
@@ -121,7 +107,7 @@ class _Reversal:
     def _effects_back(self, group: Group, edits: list[Edit]) -> list[Effect]:
         files = [effect for effect in group.effects if not isinstance(effect, Edit | Append)]
         try:
-            effects = [back for file in files for back in file_back(self._survey, group, file)]
+            effects = [back for file in files for back in file_back(self._survey, file)]
         except OSError as error:
             raise Stuck(f"{error.filename} cannot be read ({why(error)})") from None
         inside = os.path.join(self._survey.locations.projects, "")

@@ -201,7 +201,8 @@ def test_of_equal_copies_the_first_machine_keeps_its_own(tmp_path):
     assert laptop.ccs(*PRUNE[:3], 1, "--json").json["skipped"] == {"recently_used": 1}
     assert "Undo cannot bring back" in laptop.ccs.applied(*PRUNE)["warnings"][0]
     assert not laptop.entry.exists() and said(desk.copy) == FIRST
-    assert "has other bytes" in laptop.held("undo") and not laptop.entry.exists()
+    undo = laptop.ccs("undo", "--apply")
+    assert "cannot be made again" in undo.out and not laptop.entry.exists()
 
 
 def test_prune_needs_a_verified_copy_with_every_message_and_can_be_undone(tmp_path):
