@@ -1,15 +1,20 @@
 """`doctor` and `accounts`."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
-from ccs.api.libraries import library_if_any
+from ccs.api.libraries import known_libraries, library_if_any
 from ccs.api.workspace import Workspace
 from ccs.claude.survey import Survey
 from ccs.library.folder import Library
+from ccs.library.leftovers import private_files, unrecorded_files
+from ccs.plans.crossing import Held
 from ccs.plans.findings import Finding, examine
 from ccs.plans.repair import plan_mends
+from ccs.plans.repair_leftovers import Leftovers
 from journal.engine import Unreadable
 from journal.log import Log
 from journal.private_names import parse_private_name
@@ -59,7 +64,9 @@ def accounts(workspace: Workspace) -> list[Account]:
 def doctor(workspace: Workspace) -> list[Finding]:
     """Worst first."""
     survey, found = workspace.survey(), workspace.journal().operations()
-    private = left_behind(survey, found)
+    untidy = any(isinstance(operation, Unreadable) or operation.kept for operation in found)
+    unfinished = {operation.op_id for operation in found if not operation.finished}
+    leftovers = left_behind(workspace, survey, unfinished, thorough=untidy)
     # Half-moved, a session looks wrong in ways that recovery puts right.
     under_way = {
         str(group.about.get("session_id")).lower()
@@ -67,12 +74,12 @@ def doctor(workspace: Workspace) -> list[Finding]:
         if isinstance(log, Log) and not log.finished
         for group in log.intent.groups
     }
-    seen = (finding for finding in examine(survey, private) if finding.session_id not in under_way)
+    seen = (each for each in examine(survey, leftovers.paths) if each.session_id not in under_way)
     findings = [*_journal_findings(found), *seen]
     if library := library_if_any(workspace):
         findings = list(_allowing_for(library, survey, findings))
     if any(each.severity == "problem" and each.fix == _REPAIR for each in findings):
-        _say_what_repair_cannot_mend(survey, private, findings)
+        _say_what_repair_cannot_mend(survey, leftovers, findings)
     return sorted(findings, key=lambda finding: finding.severity != "problem")
 
 
@@ -90,9 +97,9 @@ def _allowing_for(library: Library, survey: Survey, findings: list[Finding]) -> 
 
 
 def _say_what_repair_cannot_mend(
-    survey: Survey, private: list[str], findings: list[Finding]
+    survey: Survey, leftovers: Leftovers, findings: list[Finding]
 ) -> None:
-    held = dict(plan_mends(survey, private).held)
+    held = dict(plan_mends(survey, leftovers).held)
     for finding in findings:
         session = survey.session_by_id.get(finding.session_id or "")
         reason = held.get(finding.path or "") or (session and held.get(session.label))
@@ -100,12 +107,25 @@ def _say_what_repair_cannot_mend(
             finding.fix = f"By hand: {reason}"
 
 
-def left_behind(survey: Survey, operations: list[Log | Unreadable]) -> list[str]:
-    """The files under private names that no recovery will settle."""
-    unfinished = {operation.op_id for operation in operations if not operation.finished}
-    untidy = any(isinstance(operation, Unreadable) or operation.kept for operation in operations)
-    found = survey.all_private_files() if untidy else survey.private_files
-    return [p for p in found if (name := parse_private_name(p)) and name.op_id not in unfinished]
+def left_behind(
+    workspace: Workspace, survey: Survey, unfinished: Collection[str], *, thorough: bool
+) -> Leftovers:
+    """`thorough` also walks the side folders of every session."""
+    disk, ops_folder = workspace.disk, workspace.journal().ops_folder
+    libraries = known_libraries(workspace)
+    found = survey.all_private_files() if thorough else survey.private_files
+    for library in libraries:
+        found += private_files(library, lambda op: bool(disk.stat(os.path.join(ops_folder, op))))
+    private = [p for p in found if (name := parse_private_name(p)) and name.op_id not in unfinished]
+    # Until recovery, a copy may be ahead of its record.
+    unrecorded = [] if unfinished else [p for e in libraries for p in unrecorded_files(disk, e)]
+    candidates = Leftovers([*private, *unrecorded], libraries)
+    held = set()
+    for path in unrecorded:
+        with suppress(Held, OSError):
+            if candidates.keeper_of(survey, path):
+                held.add(path)
+    return Leftovers([path for path in candidates.paths if path not in held], libraries)
 
 
 def _journal_findings(operations: list[Log | Unreadable]) -> Iterator[Finding]:

@@ -1,6 +1,5 @@
 """Keeps ccs's own records current around the operations that need them."""
 
-import os
 from contextlib import suppress
 
 from ccs.api.outcomes import Outcome
@@ -9,32 +8,11 @@ from ccs.claude.snapshots import Snapshots
 from ccs.errors import Refusal
 from ccs.plans.merge import agreement
 from ccs.plans.plan import Plan
-from ccs.stores import Baseline, Settings
+from ccs.stores import Baseline
 from ccs.words import why
-from journal import own_files
-from journal.engine import Journal
 from journal.log import Log
 from journal.protocol import COMPLETED
 from protocols.mirror import MIRROR
-
-
-def sweep_drafts(journal: Journal) -> None:
-    for folder in (journal.folder, os.path.join(journal.folder, "snapshots")):
-        own_files.sweep_drafts(journal.disk, folder, _is_running)
-
-
-def _is_running(pid: int) -> bool:
-    import psutil
-
-    return psutil.pid_exists(pid)
-
-
-def save_settings(workspace: Workspace, plan: Plan) -> None:
-    if plan.settings:
-        settings = workspace.stores.load(Settings)
-        settings.absorb(plan.settings)
-        if settings != workspace.stores.load(Settings):
-            workspace.stores.save(settings)
 
 
 def prepare_for(workspace: Workspace, plan: Plan, outcome: Outcome) -> None:
@@ -44,7 +22,6 @@ def prepare_for(workspace: Workspace, plan: Plan, outcome: Outcome) -> None:
 
 def keep_up_without_changes(workspace: Workspace, plan: Plan) -> None:
     """A plan with no effects starts no operation, but may still have something to remember."""
-    save_settings(workspace, plan)
     if plan.op_type == MIRROR.name:
         _refresh_baseline(workspace)
 

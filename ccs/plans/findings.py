@@ -1,7 +1,7 @@
 """What `ccs doctor` finds in Claude's files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -40,15 +40,18 @@ class Finding(Struct):
     likely: str | None = None  # where a directory that is gone may be now
 
 
-def examine(survey: Survey, left_behind: list[str]) -> Iterator[Finding]:
-    """Worst first. `left_behind` are the files under private names that no recovery will settle."""
+def examine(survey: Survey, leftovers: Sequence[str]) -> Iterator[Finding]:
+    """Worst first. `leftovers` are the files that no recovery will settle."""
     for path, reason in survey.unreadable.items():
         message = f"{path} cannot be read ({reason}), so what it holds is missing from this report."
         yield Finding("unreadable", "problem", message, "Check its type and permissions.", path)
-    for path in left_behind:
+    for path in leftovers:
         if name := parse_private_name(path):
             message = f"{name.original} was left under a private name by operation {name.op_id}."
             yield Finding("private_file", "problem", message, "ccs repair", path)
+        else:
+            message = f"{path} is the only copy, but no record names it, so it cannot be restored."
+            yield Finding("unrecorded_copy", "problem", message, "ccs repair", path)
     for sidebar in survey.sidebars:
         yield from _damaged_rows(survey, sidebar)
     yield from _misplaced_transcripts(survey)

@@ -17,6 +17,7 @@ from ccs.plans.from_snapshots import recalled
 from ccs.plans.library_care import add_restoration
 from ccs.plans.plan import Plan
 from ccs.plans.repair_files import FileRepair
+from ccs.plans.repair_leftovers import LeftoverRepair, Leftovers
 from ccs.plans.repair_rows import RowRepair
 from ccs.plans.row_edits import add_built_row
 from ccs.plans.signed_in import require_writable, target_sidebar
@@ -30,39 +31,37 @@ class _Mends(NamedTuple):
     unlisted: list[Session]
 
 
-def _mend(survey: Survey, left_behind: list[str], sidebars: Sequence[Sidebar]) -> _Mends:
+def _mend(survey: Survey, leftovers: Leftovers, sidebars: Sequence[Sidebar]) -> _Mends:
     plan, unlisted = Plan("repair", "Repair"), unlisted_sessions(survey)
     destinations = {sidebar: Destination(survey, sidebar) for sidebar in survey.sidebars}
-    files = FileRepair(plan, survey, destinations)
-    files.restore_private(left_behind)
+    LeftoverRepair(plan, survey, destinations, leftovers).settle_all()
     for sidebar in sidebars:
         if sidebar.unwritable:
             plan.hold(sidebar.path, f"ccs cannot mend this sidebar: {sidebar.unwritable}")
         else:
             RowRepair(plan, destinations[sidebar], unlisted).mend_all()
-    files.mend_transcripts()
+    FileRepair(plan, survey).mend_transcripts()
     return _Mends(plan, destinations, unlisted)
 
 
-def plan_mends(survey: Survey, left_behind: list[str]) -> Plan:
+def plan_mends(survey: Survey, leftovers: Leftovers) -> Plan:
     """The part of a repair that mends files that exist, which needs nobody to be signed in."""
-    return _mend(survey, left_behind, survey.sidebars).plan
+    return _mend(survey, leftovers, survey.sidebars).plan
 
 
 def plan_repair(
     survey: Survey,
-    left_behind: list[str],
+    leftovers: Leftovers,
     store: str | None,
     live: str | None,
     include_cli: bool,
     library: Library | None,
     maps: Mapping[str, str],
 ) -> Plan:
-    """`left_behind` are the files under private names that no recovery will settle."""
     sidebars = (
         survey.sidebars if store is None else [require_writable(choose_sidebar(survey, store))]
     )
-    plan, destinations, unlisted = _mend(survey, left_behind, sidebars)
+    plan, destinations, unlisted = _mend(survey, leftovers, sidebars)
     if library:
         _restore_transcripts(plan, survey, library, maps)
     missing = []
