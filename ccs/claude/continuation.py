@@ -17,6 +17,10 @@ class _Link(Struct, rename="camel"):
     leaf_uuid: str | None = None
     is_sidechain: bool | None = None
 
+    @property
+    def named_leaf(self) -> str | None:
+        return self.leaf_uuid if self.type == "last-prompt" else None
+
 
 def continuation(disk: Disk, first: str, second: str) -> int | None:
     """The offset from which `second` continues `first`, or None if it does not.
@@ -37,6 +41,31 @@ def continuation(disk: Disk, first: str, second: str) -> int | None:
             leaves.append(link.leaf_uuid)
     # No turn, only such records as a title, or the note of where to resume.
     return offset if leaves and end.issuperset(filter(None, leaves)) else None
+
+
+def hidden_leaf(disk: Disk, first: str, second: str, offset: int) -> str | None:
+    """The last message of the continuation, if a resume would miss it once that is appended.
+
+    A resume goes by the last leaf that a file names, and a CLI that was killed has named none.
+    """
+    parents: dict[str, str | None] = {}
+    named = leaf = None
+    with disk.open(first) as file:
+        for link in _links(file):
+            named = link.named_leaf or named
+            if link.uuid:
+                parents[link.uuid] = link.parent_uuid
+    with disk.open(second) as file:
+        file.seek(offset)
+        for link in _links(file):
+            if link.named_leaf:
+                return None
+            if link.uuid:
+                leaf, parents[link.uuid] = link.uuid, link.parent_uuid
+    ancestor = leaf
+    while ancestor and ancestor != named:
+        ancestor = parents.pop(ancestor, None)  # popped, so that a loop ends
+    return leaf if named and not ancestor else None
 
 
 def _shared_start(disk: Disk, first: str, second: str) -> int:

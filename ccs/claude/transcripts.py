@@ -153,6 +153,10 @@ def worktree_stamp(session_id: str, state: dict[str, Any] | None) -> bytes:
     return _stamp({"type": "worktree-state", "worktreeSession": state, "sessionId": session_id})
 
 
+def leaf_stamp(session_id: str, leaf: str) -> bytes:
+    return _stamp({"type": "last-prompt", "leafUuid": leaf, "sessionId": session_id})
+
+
 def filing_stamps(disk: Disk, source: str, session_id: str, directory: str) -> bytes:
     """To follow lines from `source`, which may send a resume to its own directory or worktree."""
     left = worktree_stamp(session_id, None) if worktree_state(disk, source) else b""

@@ -5,9 +5,15 @@ from functools import partial
 
 from msgspec import structs
 
-from ccs.claude.continuation import continuation
+from ccs.claude.continuation import continuation, hidden_leaf
 from ccs.claude.survey import Survey
-from ccs.claude.transcripts import Transcript, relocation_stamp, worktree_stamp, worktree_state
+from ccs.claude.transcripts import (
+    Transcript,
+    leaf_stamp,
+    relocation_stamp,
+    worktree_stamp,
+    worktree_state,
+)
 from ccs.plans.plan import Plan
 from journal.disk import CHUNK, Disk
 from journal.records import Append, Drop, Effect
@@ -36,8 +42,10 @@ def join(plan: Plan, survey: Survey, transcript: Transcript, half: str) -> list[
     stat, start = survey.stat(half), continuation(survey.disk, transcript.path, half)
     if stat is None or start is None:
         return []
+    leaf = hidden_leaf(survey.disk, transcript.path, half, start)
+    stamps = leaf_stamp(transcript.id, leaf) if leaf else b""
     # The other half may name the place where it was written.
-    worktree, stamps = survey.worktree_state(transcript), b""
+    worktree = survey.worktree_state(transcript)
     if worktree or worktree_state(survey.disk, half):
         stamps += worktree_stamp(transcript.id, worktree)
     if directory := survey.afresh(transcript).facts.directory:

@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class OpenSession:
     def __init__(self, child):
         self._child = child
         self.session_id = None  # known after the first turn
+        self.latest_reply = None  # its uuid
 
     @property
     def is_running(self):
@@ -64,7 +66,9 @@ class OpenSession:
         message = {"type": "user", "message": {"role": "user", "content": prompt}}
         print(json.dumps(message), file=self._child.stdin, flush=True)
         for event in map(json.loads, self._child.stdout):
-            if event["type"] == "result":
+            if event["type"] == "assistant":
+                self.latest_reply = event["uuid"]
+            elif event["type"] == "result":
                 self.session_id = event["session_id"]
                 return
         raise AssertionError(f"the CLI ended without an answer: {self._child.stderr.read()}")
@@ -142,6 +146,13 @@ class RealCli:
 
     def transcripts(self, session_id):
         return sorted(self.home.glob(f".claude/projects/*/{session_id}.jsonl"))
+
+    def wait_until_saved(self, session):
+        """Until the latest reply in an OpenSession is in a transcript."""
+        reply, paths = session.latest_reply.encode(), self.transcripts
+        while not any(reply in path.read_bytes() for path in paths(session.session_id)):
+            assert session.is_running
+            time.sleep(0.05)
 
     @contextlib.contextmanager
     def _running(self, cli, directory, exchange, calls=()):
