@@ -12,6 +12,8 @@ from tests.support.real_cli import CONTAINER, RealCli, why_unavailable
 
 ELSEWHERE = "in a container or on another system"
 WITHOUT_MACHINE_ID = ("sh", "-c", 'mount --bind /dev/null /etc/machine-id; "$@"', "sh")
+# Another test's container may get a dead one's namespace number, but not such a pid as well.
+WITH_A_HIGH_PID = ("sh", "-c", 'for _ in $(seq 300); do (:); done; "$@"; exit', "sh")
 CONTAINERS = {
     "its own /proc": CONTAINER,
     "the outer /proc": ("unshare", "--pid", "--fork"),
@@ -40,13 +42,6 @@ def places(tmp_path):
     return old, new
 
 
-def take_a_turn(claude, session, prompt):
-    session.say(prompt)
-    while not claude.transcripts(session.session_id):
-        assert session.is_running
-        time.sleep(0.05)
-
-
 def sees_the_whole_machine():
     machine_id = Path("/etc/machine-id")
     outermost = os.readlink("/proc/self/ns/pid") == "pid:[4026531836]"
@@ -57,7 +52,8 @@ def sees_the_whole_machine():
 def test_a_session_in_a_container_moves_only_after_it_exits(claude, ccs, places, container):
     old, new = places
     with claude.hold_open(old, inside=container) as session:
-        take_a_turn(claude, session, "first")
+        session.say("first")
+        claude.wait_until_saved(session)
         move = ("move", session.session_id, new)
         refused = ccs(*move, "--apply")
         assert refused.code == 1
@@ -72,7 +68,8 @@ def test_a_session_in_a_container_moves_only_after_it_exits(claude, ccs, places,
 def test_ccs_in_a_container_leaves_a_session_outside_alone(claude, ccs, places):
     old, new = places
     with claude.hold_open(old) as session:
-        take_a_turn(claude, session, "first")
+        session.say("first")
+        claude.wait_until_saved(session)
         move = ccs.command("move", session.session_id, new, "--apply")
         refused = run_isolated(move, cwd=CHECKOUT)
         assert refused.returncode == 1 and ELSEWHERE in refused.stderr
@@ -84,8 +81,9 @@ def test_ccs_in_a_container_leaves_a_session_outside_alone(claude, ccs, places):
 
 def test_a_killed_container_does_not_block_for_ever(claude, ccs, places):
     old, new = places
-    with claude.hold_open(old, inside=CONTAINER) as session:
-        take_a_turn(claude, session, "first")
+    with claude.hold_open(old, inside=(*CONTAINER, *WITH_A_HIGH_PID)) as session:
+        session.say("first")
+        claude.wait_until_saved(session)
         session.kill()
     [record] = claude.home.glob(".claude/sessions/*.json")
     if not sees_the_whole_machine():

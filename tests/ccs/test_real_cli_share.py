@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -15,6 +16,17 @@ from tests.support.real_cli import RealCli, why_unavailable
 
 CHECKOUT = str(Path(ccs.__file__).parent.parent)
 PATIENCE_SECONDS = 90
+KILLED_SHARE = """
+import os, signal, sys
+from ccs import api
+
+def die_on_time(phase, done, total):
+    if phase == sys.argv[2]:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+workspace = api.Workspace(sys.argv[1])
+api.apply(workspace, api.plan_share(workspace), progress=die_on_time)
+"""
 
 
 class Computer:
@@ -43,6 +55,10 @@ class Computer:
         outcome = self.ccs("share", "--apply", *flags)
         assert not outcome["held"]
         return outcome
+
+    def die_sharing(self, on_the_way_to):
+        command = [sys.executable, "-c", KILLED_SHARE, self.claude.home, on_the_way_to]
+        assert subprocess.run(command, cwd=CHECKOUT).returncode == -signal.SIGKILL
 
     def map_from(self, other):
         return f"--map={other.project}={self.project}"
@@ -151,6 +167,44 @@ def test_a_fork_resumes_as_its_own_session(computers):
     go_on_separately(*computers)
 
     fork_and_resume_both(*computers, session_id)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("phase", "result"), [("committed", "rolled_back"), ("retiring", "completed")]
+)
+def test_recovering_an_import_keeps_the_turn_taken_since_the_kill(computers, phase, result):
+    desktop, laptop = computers
+    session_id = start_on_both(desktop, laptop)
+    go_on_separately(desktop)
+    laptop.die_sharing(on_the_way_to=phase)
+    laptop.ask("after the kill", "--continue")
+
+    assert laptop.ccs("recover", "--apply")["result"] == result
+
+    turn = laptop.ask("after the recovery", "--continue")
+    assert turn.session_id == session_id
+    assert turn.prompts == ["together", "after the kill", "after the recovery"]
+    laptop.share("--fork", session_id)
+    transcripts = laptop.claude.home.glob(".claude/projects/*/*.jsonl")
+    [fork_id] = {path.stem for path in transcripts} - {session_id}
+    fork = laptop.ask("in the fork", "--resume", fork_id)
+    assert fork.prompts == ["together", "only on desktop", "in the fork"]
+
+
+def test_recovering_a_first_import_keeps_the_turn_taken_since_the_kill(computers):
+    desktop, laptop = computers
+    laptop.project = laptop.claude.home / "code/app"
+    laptop.project.mkdir(parents=True)
+    session_id = desktop.ask("together").session_id
+    desktop.share()
+    laptop.die_sharing(on_the_way_to="committed")
+    assert laptop.ask("after the kill", "--resume", session_id).session_id == session_id
+
+    assert laptop.ccs("recover", "--apply")["result"] == "rolled_back"
+
+    turn = laptop.ask("after the recovery", "--resume", session_id)
+    assert turn.prompts == ["together", "after the kill", "after the recovery"]
 
 
 def test_with_the_hook_each_turn_publishes_itself(hooked, tmp_path):
