@@ -53,7 +53,7 @@ def test_a_session_in_a_container_moves_only_after_it_exits(claude, ccs, places,
     old, new = places
     with claude.hold_open(old, inside=container) as session:
         session.say("first")
-        claude.wait_until_saved(session)
+        claude.wait_until_idle(session)
         move = ("move", session.session_id, new)
         refused = ccs(*move, "--apply")
         assert refused.code == 1
@@ -69,7 +69,7 @@ def test_ccs_in_a_container_leaves_a_session_outside_alone(claude, ccs, places):
     old, new = places
     with claude.hold_open(old) as session:
         session.say("first")
-        claude.wait_until_saved(session)
+        claude.wait_until_idle(session)
         move = ccs.command("move", session.session_id, new, "--apply")
         refused = run_isolated(move, cwd=CHECKOUT)
         assert refused.returncode == 1 and ELSEWHERE in refused.stderr
@@ -83,7 +83,7 @@ def test_a_killed_container_does_not_block_for_ever(claude, ccs, places):
     old, new = places
     with claude.hold_open(old, inside=(*CONTAINER, *WITH_A_HIGH_PID)) as session:
         session.say("first")
-        claude.wait_until_saved(session)
+        claude.wait_until_idle(session)
         session.kill()
     [record] = claude.home.glob(".claude/sessions/*.json")
     if not sees_the_whole_machine():

@@ -39,14 +39,14 @@ def split(claude, ccs, old, new):
     def move_after_the_first_turn(*later_prompts, killed=False):
         with claude.hold_open(old) as session:
             session.say("first")
-            claude.wait_until_saved(session)
+            claude.wait_until_idle(session)
             [record] = claude.home.glob(".claude/sessions/*.json")
             record.unlink()
             ccs.applied("move", session.session_id, new)
             for prompt in later_prompts:
                 session.say(prompt)
             if killed:
-                claude.wait_until_saved(session)
+                claude.wait_until_idle(session)
                 session.kill()
         assert len(claude.transcripts(session.session_id)) == 2
         return session.session_id

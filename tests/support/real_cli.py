@@ -147,10 +147,16 @@ class RealCli:
     def transcripts(self, session_id):
         return sorted(self.home.glob(f".claude/projects/*/{session_id}.jsonl"))
 
-    def wait_until_saved(self, session):
-        """Until the latest reply in an OpenSession is in a transcript."""
-        reply, paths = session.latest_reply.encode(), self.transcripts
-        while not any(reply in path.read_bytes() for path in paths(session.session_id)):
+    def wait_until_idle(self, session):
+        """Until an OpenSession has saved its latest reply, and has done rewriting its record."""
+
+        def is_idle():
+            transcripts = self.transcripts(session.session_id)
+            records = self.home.glob(".claude/sessions/*.json")
+            saved = any(session.latest_reply.encode() in path.read_bytes() for path in transcripts)
+            return saved and all(b'"status":"idle"' in path.read_bytes() for path in records)
+
+        while not is_idle():
             assert session.is_running
             time.sleep(0.05)
 
