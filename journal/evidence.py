@@ -1,5 +1,6 @@
 """Whether one file holds the content of another, read from the disk. No plan's word counts."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -82,5 +83,6 @@ def _content(lines: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 
 def _is_line(line: bytes, kept: bytes) -> bool:
-    """A last line that was cut short is also held by a longer one."""
+    """A last line that was cut short is also held by a longer one. A BOM says nothing."""
+    line, kept = line.removeprefix(BOM_UTF8), kept.removeprefix(BOM_UTF8)
     return kept.startswith(line) or line == kept + b"\n"

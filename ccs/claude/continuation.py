@@ -1,5 +1,6 @@
 """Tells whether one file of transcript lines carries on where another ends."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -44,7 +45,8 @@ def _shared_start(disk: Disk, first: str, second: str) -> int:
     with disk.open(first) as unmatched, disk.open(second) as file:
         for line in file:
             if not (is_bookkeeping(line) or line in unmatched):
-                break
+                # In the middle of a transcript, the mark would hide its line from a resume.
+                return offset + len(BOM_UTF8) * line.startswith(BOM_UTF8)
             offset += len(line)
     return offset
 

@@ -19,6 +19,7 @@ _OVERDUE_SECONDS = 180
 def _install(call: Call) -> int:
     out, options = call.out, call.options(api.AgentOptions)
     change = api.install_agent(call.workspace, options, data_dirs=call.args.data_dir)
+    call.made("the agent is installed")
     out.document(change)
     out.line(f"Wrote {change.definition}")
     out.line(f"  Runs: `{' '.join(map(argument, change.command))}`", "dim")
@@ -31,6 +32,8 @@ def _install(call: Call) -> int:
 
 def _uninstall(call: Call) -> int:
     change = api.uninstall_agent(call.workspace)
+    if change.changed:
+        call.made("the agent is removed")
     call.out.document(change)
     if not change.changed:
         call.out.line("Nothing to do: the agent is not installed.")

@@ -29,6 +29,8 @@ def carry_out(call: Call, plan: api.Plan) -> int:
             outcome = api.apply(call.workspace, plan, command=call.argv, progress=progress)
             if outcome.op_id and not outcome.refusal:
                 call.made(f"it is operation {outcome.op_id}", exit_code(call, outcome))
+            elif plan.settings.excluded and not outcome.refusal:
+                call.made(exit_code=exit_code(call, outcome))
     else:
         outcome = api.preview(call.workspace, plan)
     call.out.document(outcome)

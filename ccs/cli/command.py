@@ -27,7 +27,7 @@ class Call:
         self.out = out
         self.change: tuple[str, int] | None = None
 
-    def made(self, what: str, exit_code: int) -> None:
+    def made(self, what: str = "the setting is saved", exit_code: int = DONE) -> None:
         """From here on, output that fails must not read as a change that failed."""
         self.change = what, exit_code
 

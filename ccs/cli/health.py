@@ -74,6 +74,7 @@ def _repair(call: Call) -> int:
 def _trust_signed_helper(call: Call) -> int:
     if call.args.on or call.args.off:
         api.trust_signed_helper(call.workspace, call.args.on)
+        call.made()
     trusted = api.trusts_signed_helper(call.workspace)
     call.out.document({"trust_signed_helper": trusted})
     if trusted:

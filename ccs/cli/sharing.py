@@ -7,7 +7,6 @@ from ccs.cli.command import AT_ONCE, DONE, SESSION, Call, Command, days, flag, v
 from ccs.cli.listing import show_warnings
 from ccs.words import count, short
 
-_SETTING_SAVED = "the setting is saved"
 _DEFAULT_DAYS = api.ShareOptions().days
 _YES = flag("--yes", "agree to keep transcripts in a cloud-synced folder")
 _FOLDER = value("dir", "DIR", "a folder of its own")
@@ -48,7 +47,7 @@ def _library(call: Call) -> int:
 
 def _use(call: Call) -> int:
     warning = api.use_library(call.workspace, call.args.dir, yes=call.args.yes)
-    call.made(_SETTING_SAVED, DONE)
+    call.made()
     if warning:
         call.out.warn(warning)
     return _library(call)
@@ -56,7 +55,7 @@ def _use(call: Call) -> int:
 
 def _name(call: Call) -> int:
     warning = api.name_machine(call.workspace, call.args.name, yes=call.args.yes)
-    call.made(_SETTING_SAVED, DONE)
+    call.made()
     if warning:
         call.out.warn(warning)
     return _library(call)
@@ -72,7 +71,7 @@ def _exclude(call: Call) -> int:
 
 def _include(call: Call) -> int:
     included = api.include(call.workspace, call.args.what)
-    call.made(_SETTING_SAVED, DONE)
+    call.made()
     call.out.document({"included": included})
     call.out.line(f"{included} is shared again, from the next `ccs share --apply`.")
     return DONE
