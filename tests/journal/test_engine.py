@@ -197,3 +197,9 @@ def test_abandoning_again_clears_what_a_killed_attempt_left(sim):
     sim.disk.create(draft, [b"{"], 0o600)
     sim.journal.abandon(log.op_id)
     assert sim.disk.stat(draft) is None
+
+
+def test_a_root_can_be_a_whole_drive(rig):
+    drive = os.path.splitdrive(rig.root)[0] + os.sep
+    rig.journal.roots = [drive]
+    assert rig.run([rig.edit("row", None, b"new")]).state == "completed"

@@ -40,8 +40,9 @@ class Computer(MadeUpHome):
 
     def say(self, *texts):
         lines = self.turns("login", self.shop, texts, 0.5, len(said(self.login)))
+        last = [line["uuid"] for line in lines_of(self.login) if "uuid" in line][-1]
         with self.login.open("ab") as file:
-            file.write(lines)
+            file.write(lines.replace(b'"parentUuid":null', b'"parentUuid":"%b"' % last.encode()))
 
     def open_login(self):
         """This process stands in for the CLI."""
