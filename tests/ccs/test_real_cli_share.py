@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -11,22 +10,13 @@ from pathlib import Path
 import pytest
 
 import ccs
+from ccs import api
+from tests.support.killing import kill_after
 from tests.support.mock_api import REPLY
 from tests.support.real_cli import RealCli, why_unavailable
 
 CHECKOUT = str(Path(ccs.__file__).parent.parent)
 PATIENCE_SECONDS = 90
-KILLED_SHARE = """
-import os, signal, sys
-from ccs import api
-
-def die_on_time(phase, done, total):
-    if phase == sys.argv[2]:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-workspace = api.Workspace(sys.argv[1])
-api.apply(workspace, api.plan_share(workspace), progress=die_on_time)
-"""
 
 
 class Computer:
@@ -55,10 +45,6 @@ class Computer:
         outcome = self.ccs("share", "--apply", *flags)
         assert not outcome["held"]
         return outcome
-
-    def die_sharing(self, on_the_way_to):
-        command = [sys.executable, "-c", KILLED_SHARE, self.claude.home, on_the_way_to]
-        assert subprocess.run(command, cwd=CHECKOUT).returncode == -signal.SIGKILL
 
     def map_from(self, other):
         return f"--map={other.project}={self.project}"
@@ -171,13 +157,13 @@ def test_a_fork_resumes_as_its_own_session(computers):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("phase", "result"), [("committed", "rolled_back"), ("retiring", "completed")]
+    ("phase", "result"), [("published", "rolled_back"), ("committed", "completed")]
 )
 def test_recovering_an_import_keeps_the_turn_taken_since_the_kill(computers, phase, result):
     desktop, laptop = computers
     session_id = start_on_both(desktop, laptop)
     go_on_separately(desktop)
-    laptop.die_sharing(on_the_way_to=phase)
+    kill_after(phase, str(laptop.claude.home), api.plan_share)
     laptop.ask("after the kill", "--continue")
 
     assert laptop.ccs("recover", "--apply")["result"] == result
@@ -198,7 +184,7 @@ def test_recovering_a_first_import_keeps_the_turn_taken_since_the_kill(computers
     laptop.project.mkdir(parents=True)
     session_id = desktop.ask("together").session_id
     desktop.share()
-    laptop.die_sharing(on_the_way_to="committed")
+    kill_after("published", str(laptop.claude.home), api.plan_share)
     assert laptop.ask("after the kill", "--resume", session_id).session_id == session_id
 
     assert laptop.ccs("recover", "--apply")["result"] == "rolled_back"
