@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import machine, mirroring, report, sharing  # noqa: F401  (they add scenarios)
+from tests.bench import history, machine, mirroring, report, sharing  # noqa: F401  (scenarios)
 from tests.bench.measure import BenchmarkError
 from tests.bench.scenarios import PEER_NAME, PEER_VERSION, SCENARIOS, Bench
 

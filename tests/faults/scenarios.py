@@ -1,5 +1,6 @@
 """A small case of every kind of operation. Each prepares a home and returns the command."""
 
+import json
 import os
 from pathlib import Path
 
@@ -78,6 +79,11 @@ def retitle(machine):
 
 
 def repair(machine):
+    """It mends a row, and joins the halves of a split session."""
+    first = Path(machine.transcript("two", machine.directory, entrypoint="cli"))
+    last_id = json.loads(first.read_bytes().splitlines()[-1])["uuid"]
+    turn = machine.turns("two", machine.project("b"), ["And then?"], first=2, parentUuid=last_id)
+    machine.write(machine.transcript_path("two", machine.project("b")), turn)
     machine.row(machine.play, "one", machine.directory)
     machine.write(machine.listing, b"\0" * 20)
     return ("repair",)

@@ -1,12 +1,13 @@
 """The installed `ccs` on the real disk, with a fault at each system call that changes a file."""
 
+import re
 import shutil
 import sys
 
 import pytest
 
 from protocols import PROTOCOLS
-from tests.faults.scenarios import SCENARIOS
+from tests.faults.scenarios import ONE, SCENARIOS
 
 
 def test_every_declared_machine_has_a_scenario():
@@ -14,6 +15,7 @@ def test_every_declared_machine_has_a_scenario():
 
 
 if sys.platform == "linux":
+    from tests.faults import strace
     from tests.faults.strace import KILL
     from tests.faults.trial import Trial
 
@@ -23,6 +25,10 @@ if sys.platform == "linux":
         record_property("points", len(calls))
         failures = trial.failures(fault, calls)
         assert not failures, "\n".join(failures)
+
+    def calls_on_transcript(calls, name):
+        ours = (call for call in calls if re.fullmatch(rf"~/\.claude/.*/{ONE}\.jsonl", call.path))
+        return [call for call in ours if call.name.startswith(name)]
 
     @pytest.mark.slow
     @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
@@ -49,6 +55,15 @@ if sys.platform == "linux":
             trial.allowed = [trial.after]
             links = [call for call in trial.calls if call.name.startswith("link")]
             assert_survives(trial, fault, links, record_property)
+
+        @pytest.mark.parametrize("kind", ["move", "share"])
+        def test_lines_whose_sync_failed_are_written_again(self, kind, tmp_path):
+            trial = Trial(tmp_path, kind)
+            sync = calls_on_transcript(trial.calls, "fsync")[0]
+            assert trial.inject("EIO", sync).code == 1
+            recovery = strace.run(trial.home, ["recover"])
+            assert recovery.code == 0
+            assert calls_on_transcript(recovery.calls, "")[0].name in ("write", "pwrite64")
 
         @each_fault
         def test_a_move_across_devices(self, fault, tmp_path, record_property):

@@ -17,7 +17,8 @@ from tests.support.cli import OWN_FOLDER, snapshot
 # For a quick look, CCS_FAULTS_EVERY=5 tries every fifth point.
 EVERY = int(os.environ.get("CCS_FAULTS_EVERY", "1"))
 _OWN_FILES = re.compile(
-    r"lock|\w+\.json|cache|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy)?)?"
+    r"lock|\w+\.json|catalog\.txt|cache"
+    r"|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy)?)?"
 )
 
 
@@ -36,7 +37,7 @@ class Trial:
         self._began_ms = time.time_ns() // 1_000_000 - 20
         self.before = self._files()
         self._list_calls()
-        self.after, self._settings_after = self._files(), self._settings()
+        self.after = self._files()
         newest = self.ccs("journal", "list", "--json").json[0]
         assert (newest["op_type"], newest["state"]) == (kind, "completed")
         assert self.after != self.before
@@ -49,7 +50,7 @@ class Trial:
             for index, call in enumerate(self.calls)
             if call.name == "write" and r"\"committed\"" in call.arguments
         )
-        self._inject(strace.KILL, self.calls[commit + (direction == "forward")])
+        self.inject(strace.KILL, self.calls[commit + (direction == "forward")])
         self._mark_start()
         self.faulted = ("recover", f"--{direction}")
         self.allowed = [self.after if direction == "forward" else self.before]
@@ -62,7 +63,7 @@ class Trial:
         found = []
         for call in calls[::EVERY]:
             try:
-                self._check(self._inject(fault, call))
+                self._check(self.inject(fault, call))
             except AssertionError as error:
                 found.append(f"{fault} at {call.place}: {error}")
         return found
@@ -97,7 +98,7 @@ class Trial:
             raise AssertionError("no two runs made the same calls")
         self.calls = [call for call in run.calls if "INJECTED" not in call.result]
 
-    def _inject(self, fault, call):
+    def inject(self, fault, call):
         # A run that stalls finds its files old enough to cache, which shifts the calls' numbers.
         for _ in range(3):
             run = self._run(strace.injection(fault, call))
@@ -118,12 +119,10 @@ class Trial:
         self._expect(self.allowed, "after recovery")
         assert not self._strays(), f"stray: {self._strays()}"
         assert self.ccs("recover", "--json").json["result"] == "nothing_to_do"
-        # Settings are saved outside the journal, so only the command itself can catch them up.
-        if (self._files(), self._settings()) != (self.after, self._settings_after):
+        if self._files() != self.after:
             again = self.ccs(*self.command, "--apply")
             assert again.code == 0, again
             self._expect([self.after], "after running it again")
-            assert self._settings() == self._settings_after, "the settings differ"
 
     def _expect(self, states, moment):
         files = self._files().items()
@@ -131,8 +130,9 @@ class Trial:
         assert not nearest, f"{moment}, but these differ: {nearest}"
 
     def _files(self):
-        """Times that a run took from the clock all read as "now"."""
-        return {
+        """With the settings. Times that a run took from the clock all read as "now"."""
+        settings = {path.name: path.read_bytes() for path in self.own.glob("settings.json")}
+        return settings | {
             os.path.relpath(path, self.home): (
                 file.data and re.sub(rb"\b\d{13}\b", self._timeless, file.data),
                 file.mode,
@@ -143,9 +143,6 @@ class Trial:
 
     def _timeless(self, match):
         return b"now" if int(match[0]) > self._began_ms else match[0]
-
-    def _settings(self):
-        return [path.read_bytes() for path in self.own.glob("settings.json")]
 
     def _strays(self):
         names = [path.relative_to(self.own).as_posix() for path in self.own.rglob("*")]

@@ -11,6 +11,11 @@ from journal.engine import Unfinished
 from tests.journal.rig import Rig
 
 
+def copy_folder(source, target):
+    """Wine lacks the call by which Windows copies a file with its times."""
+    shutil.copytree(source, target, copy_function=shutil.copyfile, dirs_exist_ok=True)
+
+
 def create(rig, name, **options):
     return rig.run([rig.edit(name, None, b"new")], summary=name, **options)
 
@@ -35,14 +40,14 @@ def test_an_operation_that_a_release_without_the_catalog_left_still_blocks(rig, 
     create(rig, "a")
     other = Rig(rig.disk, str(tmp_path / "other"))
     log = other.killed_before("committed", [other.edit("row", None, b"new")])
-    shutil.copytree(log.folder, os.path.join(rig.journal.ops_folder, log.op_id))
+    copy_folder(log.folder, os.path.join(rig.journal.ops_folder, log.op_id))
     with pytest.raises(Unfinished, match=log.op_id):
         create(rig, "b")
 
 
 def test_a_sample_of_format_1_is_read(rig):
     sample = Path(__file__).parents[1] / "samples" / "catalog-1"
-    shutil.copytree(sample, rig.journal.folder, dirs_exist_ok=True)
+    copy_folder(sample, rig.journal.folder)
     catalog = Catalog(rig.disk, rig.journal.ops_folder)
     catalog._ops_stamp = lambda: (1, 2)
     assert catalog.load()
