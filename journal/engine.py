@@ -174,7 +174,7 @@ class Journal:
         return log
 
     def recover(self, log: Log, guard: Guard, progress: Progress = quiet) -> None:
-        """Bring it to its end. Only a log that cannot be written stops that.
+        """Bring it to its end. Only an unwritable log, or a file that is held open, stops that.
 
         After a failure it tries once more, and then keeps and reports whatever fails again.
         """

@@ -33,6 +33,8 @@ _STEPS: dict[type, type[Steps[Any]]] = {
     Append: AppendSteps,
     Drop: DropSteps,
 }
+# On Windows, another program has the file open. That passes, so recovery waits as for the app.
+_HELD_OPEN = (32, 1175, 1176)
 _MISSING = "it is missing. If its drive is off, files of this operation may still be there"
 
 
@@ -91,7 +93,7 @@ class Operation:
         try:
             yield
         except (Conflict, OSError) as error:
-            if not self.last_attempt:
+            if not self.last_attempt or getattr(error, "winerror", None) in _HELD_OPEN:
                 raise
             self.kept.append(Kept(path, f"it could not be finished ({explain(error)})"))
 

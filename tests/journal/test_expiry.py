@@ -92,4 +92,4 @@ def test_an_abandoned_operation_never_expires(sim, later):
     sim.disk.append(log.path, [b"junk\n"])
     sim.journal.abandon(log.op_id)
     later(log, 1000 * DAY_MS)
-    assert has_copy(sim, log) and sim.journal.operations()[-1].state == "abandoned"
+    assert has_copy(sim, log) and sim.journal.operations(log.op_id)[0].state == "abandoned"
