@@ -15,9 +15,10 @@ from ccs.plans.crossing import Held
 from ccs.plans.findings import Finding, examine
 from ccs.plans.repair import plan_mends
 from ccs.plans.repair_leftovers import Leftovers
+from ccs.words import argument
 from journal.engine import Unreadable
 from journal.log import Log
-from journal.private_names import parse_private_name
+from journal.private_names import parse_private_name, public_name
 
 _REPAIR = "ccs repair"
 
@@ -76,24 +77,36 @@ def doctor(workspace: Workspace) -> list[Finding]:
     }
     seen = (each for each in examine(survey, leftovers.paths) if each.session_id not in under_way)
     findings = [*_journal_findings(found), *seen]
-    if library := library_if_any(workspace):
-        findings = list(_allowing_for(library, survey, findings))
+    library = library_if_any(workspace)
+    for finding in (each for each in findings if each.kind == "transcript_gone"):
+        _point_to_a_copy(finding, library, leftovers)
+    if library:
+        findings = [each for each in findings if not _is_backed_up(library, survey, each)]
     if any(each.severity == "problem" and each.fix == _REPAIR for each in findings):
         _say_what_repair_cannot_mend(survey, leftovers, findings)
     return sorted(findings, key=lambda finding: finding.severity != "problem")
 
 
-def _allowing_for(library: Library, survey: Survey, findings: list[Finding]) -> Iterator[Finding]:
-    """What the library holds can be restored, and need not be feared for."""
-    for finding in findings:
-        identifier = finding.session_id or ""
-        if finding.kind == "transcript_gone" and identifier in library.entries:
-            finding.message, finding.fix = f"{finding.message} The library has a copy.", _REPAIR
-        if finding.kind == "expiring_transcript" and (own := library.own_entry(identifier)):
-            transcript = survey.session_by_id[identifier].transcript
-            if transcript and transcript.stat.size == own.record.transcript.size:
-                continue
-        yield finding
+def _point_to_a_copy(finding: Finding, in_use: Library | None, leftovers: Leftovers) -> None:
+    """The usual advice, to delete the row, would harm a session that can be brought back."""
+    identifier = finding.session_id or ""
+    left = (os.path.basename(public_name(path)).lower() for path in leftovers.paths)
+    earlier = (each.folder for each in leftovers.libraries if identifier in each.entries)
+    if in_use and identifier in in_use.entries:
+        finding.message, finding.fix = f"{finding.message} The library has a copy.", _REPAIR
+    elif f"{identifier}.jsonl" in left:
+        finding.message, finding.fix = f"{finding.message} A copy was left behind.", _REPAIR
+    elif folder := next(earlier, None):
+        finding.message += f" The library in {folder} has a copy."
+        finding.fix = f"Run `ccs library use {argument(folder)}`, then `{_REPAIR}`."
+
+
+def _is_backed_up(library: Library, survey: Survey, finding: Finding) -> bool:
+    identifier = finding.session_id or ""
+    if finding.kind == "expiring_transcript" and (own := library.own_entry(identifier)):
+        transcript = survey.session_by_id[identifier].transcript
+        return bool(transcript and transcript.stat.size == own.record.transcript.size)
+    return False
 
 
 def _say_what_repair_cannot_mend(

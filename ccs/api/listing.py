@@ -114,5 +114,7 @@ def warnings_of(survey: Survey) -> list[str]:
                 f"this session is in {len(copies)} folders. See `ccs doctor`."
             )
     for path in survey.private_files[:1]:
-        problems[path] = "a change is under way, or was interrupted. See `ccs recover`."
+        problems[path] = (
+            "a change is under way, or was cut off. See `ccs recover`, then `ccs doctor`."
+        )
     return [f"{path}: {why}" for path, why in problems.items()]

@@ -21,7 +21,7 @@ from ccs.errors import Refusal
 from ccs.library.clouds import cloud_of
 from ccs.library.folder import Library
 from ccs.library.sessions import with_library
-from ccs.plans import library_care, share
+from ccs.plans import library_care, restoring, share
 from ccs.plans.choosing import choose_session
 from ccs.plans.plan import APP_CLOSED, Plan
 from ccs.plans.share import ShareOptions
@@ -122,9 +122,7 @@ def _require_still_included(
 def plan_restore(workspace: Workspace, session: str) -> Plan:
     (settings, library), survey = usable_library(workspace), survey_to_change(workspace)
     chosen = choose_session(with_library(survey, library), session)
-    return library_care.plan_restore(survey, library, chosen, settings).using(
-        settings, library.folder
-    )
+    return restoring.plan_restore(survey, library, chosen, settings).using(settings, library.folder)
 
 
 def plan_prune(workspace: Workspace, days: float) -> Plan:
@@ -142,7 +140,7 @@ def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
     settings.excluded = sorted({*settings.excluded, key})
     plan = library_care.plan_exclude(survey, library, settings, label)
     plan.settings.excluded = [key]
-    plan.note(f"Once applied, this machine neither publishes nor imports {label}.")
+    plan.note(f"While it is excluded, this machine neither publishes nor imports {label}.")
     return plan.using(settings, library.folder)
 
 

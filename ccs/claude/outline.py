@@ -1,11 +1,12 @@
 """A transcript reduced to its message ids, small enough to hold for any size of file."""
 
 from array import array
+from codecs import BOM_UTF8
 from enum import Enum
 
 from msgspec import Struct
 
-from ccs.claude.lines import blocks, decode_line
+from ccs.claude.lines import blocks, decode_line, lines_with
 from journal.disk import Disk
 
 
@@ -20,6 +21,14 @@ class Relation(Enum):
     BEHIND = "behind"
     AHEAD = "ahead"  # it starts with all of this one's messages, in order, and has more
     DIVERGED = "diverged"
+
+
+def message_lines(disk: Disk, path: str, start: int = 0) -> set[int]:
+    """A hash of each message's whole line. Unlike ids, they differ once a text was rewritten."""
+    with disk.open(path) as file:
+        file.seek(start)
+        lines = (line for block in blocks(file) for line in lines_with(block, b'"uuid"'))
+        return {hash(line.removeprefix(BOM_UTF8).strip(b"\0\r")) for line in lines}
 
 
 class Outline:

@@ -34,7 +34,8 @@ def carry_out(call: Call, plan: api.Plan) -> int:
     else:
         outcome = api.preview(call.workspace, plan)
     call.out.document(outcome)
-    show_outcome(call.out, outcome)
+    excluded = call.change is not None and not outcome.op_id
+    show_outcome(call.out, outcome, "It is excluded now. No file was changed." if excluded else "")
     return exit_code(call, outcome)
 
 
@@ -44,7 +45,7 @@ def exit_code(call: Call, outcome: api.Outcome) -> int:
     return REFUSED if outcome.refusal else HELD if outcome.held else DONE
 
 
-def show_outcome(out: Output, outcome: api.Outcome) -> None:
+def show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> None:
     if outcome.summary and (outcome.changes or outcome.held or outcome.skipped or outcome.context):
         out.line(outcome.summary, "bold")
     for line in outcome.context:
@@ -64,7 +65,8 @@ def show_outcome(out: Output, outcome: api.Outcome) -> None:
         way_back = f" `{undo}` takes it back." if outcome.undoable else ""
         out.line(f"Done: {files}, operation {outcome.op_id}.{way_back}", "green")
     elif outcome.result == "nothing_to_do":
-        show_dry_run(out, outcome, "Nothing was changed." if outcome.held else "Nothing to do.")
+        nothing = "Nothing was changed." if outcome.held else "Nothing to do."
+        show_dry_run(out, outcome, if_no_file or nothing)
     elif outcome.result == "planned":
         show_dry_run(out, outcome, f"Nothing has changed. Add --apply to change {files}.")
     elif outcome.refusal:

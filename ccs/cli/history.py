@@ -44,10 +44,11 @@ def _recover(call: Call) -> int:
         out.line(f"  Found {verdict.state}. {becomes}, because {verdict.why}.")
     show_held(out, recovery.held)
     if recovery.held:
-        out.line("Nothing was lost. `ccs doctor` shows where things stand, and what to run next.")
+        out.line("Next, run `ccs doctor`, and then the interrupted command again.")
     if not recovery.operations:
         out.line("Nothing to recover: no operation is unfinished.")
     elif not args.apply:
+        out.line("A file that has become the only copy meanwhile will be kept, and named.")
         show_dry_run(out, recovery, "Nothing has changed. Add --apply to do this.")
     return exit_code(call, recovery)
 

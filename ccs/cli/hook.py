@@ -24,6 +24,9 @@ def _run(call: Call) -> int:
     if call.args.session is not None:
         published = api.publish_turn(call.workspace, call.args.session)
         call.out.document({"published": published})
+        if not published:
+            log = os.path.join(call.workspace.locations.own, "agent.log")
+            call.out.warn(f"It was not published. The last line of {log} says why.")
         return DONE if published else REFUSED
     started = False
     with suppress(OSError, ValueError):

@@ -29,6 +29,7 @@ class Arrival:
         self._local_id = local_id
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
+        self.taken_from: int | None = None  # where in its transcript the lines to bring start
 
     def verify(self, file: File) -> str:
         """The file's path, once it is known to have arrived whole."""
@@ -36,16 +37,19 @@ class Arrival:
             raise Held(flaw)
         return self._entry.path_of(file)
 
-    def bring(self, directory: str, *, fresh: bool = False, leave: Container[str] = ()) -> None:
-        """What this machine lacks, less the earlier transcripts to `leave`. `fresh`: mtime now."""
+    def bring(self, directory: str, *, restoring: bool = False, leave: Container[str] = ()) -> None:
+        """What this machine lacks, less the earlier transcripts to `leave`.
+
+        With `restoring`, a transcript gets a fresh mtime, and any missing side file comes too.
+        """
         record = self._entry.record
         forked = self._local_id != record.id
         for file in record.files:
             unwanted = file.owner != record.id and (forked or file.owner.lower() in leave)
             if file.is_transcript and not unwanted:
-                self._bring_transcript(file, directory, fresh)
+                self._bring_transcript(file, directory, restoring)
 
-    def _bring_transcript(self, file: File, directory: str, fresh: bool) -> None:
+    def _bring_transcript(self, file: File, directory: str, restoring: bool) -> None:
         survey, record = self._survey, self._entry.record
         identifier = self._local_id if file.owner == record.id else file.owner
         copies = survey.projects.transcripts.get(identifier.lower(), [])
@@ -58,14 +62,20 @@ class Arrival:
         source = self.verify(file)
         if self._plan.touches(path) or identifier.lower() in survey.live.by_id:
             return
-        if not copies:
-            self._place(file, source, path, identifier, directory, fresh)
-        elif not self._extend(file, source, copies[0], directory):
+        start: int | None = 0
+        if copies:
+            start = self._extend(file, source, copies[0], directory)
+        else:
+            self._place(file, source, path, identifier, directory, restoring)
+        if file.owner == record.id:
+            self.taken_from = start
+        if start is None and not restoring:
             return
         self._plan.guards.add(IDLE + identifier.lower())
-        for side in record.files:
-            if side.owner == file.owner and not side.is_transcript:
-                self._bring_side_file(side, local_path(survey, side, folder, identifier))
+        for side in (f for f in record.files if f.owner == file.owner and not f.is_transcript):
+            target = local_path(survey, side, folder, identifier)
+            if not (self._plan.touches(target) or (start is None and survey.stat(target))):
+                self._bring_side_file(side, target)
 
     def _place(
         self, file: File, source: str, path: str, identifier: str, directory: str, fresh: bool
@@ -77,11 +87,12 @@ class Arrival:
         self.effects.append(Copy(path, source, file.size, file.digest, mtime_ns))
         self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
 
-    def _extend(self, file: File, source: str, local: Transcript, directory: str) -> bool:
+    def _extend(self, file: File, source: str, local: Transcript, directory: str) -> int | None:
+        """The offset from which `source` is appended. None unless it is ahead."""
         survey = self._survey
         ours, theirs = survey.outline(local.path), survey.outline(source)
         if ours.relation_of(theirs) is not Relation.AHEAD:
-            return False
+            return None
         directory = survey.afresh(local).facts.directory or directory
         stamps = filing_stamps(survey.disk, source, local.id, directory)
         mtime_ns = max(file.mtime_ns, local.stat.mtime_ns)
@@ -89,7 +100,7 @@ class Arrival:
         part = range(theirs.end_of(ours), file.size)
         self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
         self.stays = TURNS_STAY
-        return True
+        return part.start
 
     def _bring_side_file(self, file: File, path: str) -> None:
         source, here = self.verify(file), self._survey.stat(path)

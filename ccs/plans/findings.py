@@ -47,7 +47,7 @@ def examine(survey: Survey, leftovers: Sequence[str]) -> Iterator[Finding]:
         yield Finding("unreadable", "problem", message, "Check its type and permissions.", path)
     for path in leftovers:
         if name := parse_private_name(path):
-            message = f"{name.original} was left under a private name by operation {name.op_id}."
+            message = f"{path} was left under a private name by operation {name.op_id}."
             yield Finding("private_file", "problem", message, "ccs repair", path)
         else:
             message = f"{path} is the only copy, but no record names it, so it cannot be restored."

@@ -1,78 +1,25 @@
-"""Plans `ccs library restore`, `prune`, `exclude` and `move`."""
+"""Plans `ccs library prune`, `exclude` and `move`."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
-from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
-from ccs.errors import Refusal
 from ccs.library.folder import Entry, Library
-from ccs.library.places import Places
 from ccs.library.records import RECORD_NAME, File
-from ccs.plans.arrival import Arrival
 from ccs.plans.crossing import Held
 from ccs.plans.findings import DAY_MS
-from ccs.plans.imported_rows import ImportedRows
-from ccs.plans.importing import label_of, place_of
+from ccs.plans.importing import label_of
 from ccs.plans.library_files import local_path
 from ccs.plans.plan import Plan
-from ccs.plans.relocation import require_idle
 from ccs.plans.share import is_excluded
 from ccs.plans.undoable import why_it_stays
-from ccs.stores import Seen, Settings
+from ccs.stores import Settings
 from ccs.words import argument, count, why
+from journal.private_names import parse_private_name
 from journal.records import Copy, Effect
 
-
-def add_restoration(
-    plan: Plan, survey: Survey, library: Library, places: Places, identifier: str, wrong: str = ""
-) -> None:
-    """From the fullest copy that has arrived whole. Raises Held if there is none."""
-    local, reasons = survey.session_by_id.get(identifier), []
-    known = local.directory if local else None
-    for entry in library.entries[identifier]:
-        arrival = Arrival(plan, survey, library, entry, entry.record.id)
-        try:
-            # Its own machine's directory is right even if it is gone: `move --project` follows it.
-            own = entry.record.directory if entry.machine == library.machine else None
-            directory = known or places.find(entry.record) or own or place_of(places, entry)
-            arrival.bring(directory, fresh=True)
-        except (Held, OSError, ValueError) as error:
-            reasons.append(why(error))
-            continue
-        if arrival.effects:
-            if not (local and local.rows):
-                try:
-                    arrival.effects += ImportedRows(plan, survey, Seen()).edits(
-                        entry, entry.record.id, directory
-                    )
-                except Held as held:
-                    plan.hold(label_of(entry), str(held))
-            detail = f"{wrong}restored to {directory} from the library's copy by {entry.machine}"
-            about: dict[str, Any] = {"session_id": entry.record.id, "stays": arrival.stays}
-            plan.add(label_of(entry), arrival.effects, detail=detail, **about)
-            return
-    if reasons:
-        raise Held(reasons[0])
-
-
-def plan_restore(survey: Survey, library: Library, session: Session, settings: Settings) -> Plan:
-    if session.id not in library.entries:
-        raise Refusal(
-            f"The library has no copy of {session.label}. `ccs library` shows what it has."
-        )
-    require_idle(survey, session.id)
-    plan = Plan("restore", f"Restore {session.label}")
-    try:
-        add_restoration(plan, survey, library, Places(survey, settings.maps), session.id)
-    except Held as held:
-        advice = str(held).replace("adding `--map", "running `ccs share --apply --map")
-        raise Refusal(f"{session.label} cannot be restored: {advice}") from None
-    if not plan.groups:
-        plan.note("This machine has its transcript, and the library has nothing to add to it.")
-    return plan
+_BY_HAND = "It may be the only copy. To be rid of it all the same, delete that folder."
 
 
 def _removal(
@@ -160,7 +107,7 @@ def plan_exclude(survey: Survey, library: Library, settings: Settings, what: str
                 effects = _removal(plan, survey, entry, partial(_local_copy, survey))
             except (Held, OSError, ValueError) as error:
                 reason = f"its copy stays in {entry.folder}: {why(error)}"
-                plan.hold(label_of(entry), f"{reason}. To be rid of it, delete that folder.")
+                plan.hold(label_of(entry), f"{reason}. {_BY_HAND}")
             else:
                 _add_removal(plan, entry, effects, "withdrawn, since this machine has all of it")
     for entry in (entry for copies in library.entries.values() for entry in copies):
@@ -203,6 +150,8 @@ def plan_library_move(survey: Survey, library: Library, folder: str) -> Plan:
             continue
         if effects:
             plan.add("/".join(names), effects, detail=count(len(effects), "file"), stays=stays)
+    for path in filter(parse_private_name, library.files(private=True)):
+        plan.warn(f"{path} is not copied. Run `ccs repair` before you delete the old library.")
     plan.note(f"The old library stays in {library.folder}.")
     return plan
 

@@ -21,7 +21,7 @@ from ccs.plans.crossing import Held, best_first, read_allowed
 from ccs.plans.library_files import Belonging, belongings, put
 from ccs.plans.plan import Plan
 from ccs.plans.row_fields import portable
-from ccs.words import why
+from ccs.words import short, why
 from journal import codec
 from journal.records import Copy, Effect
 
@@ -92,6 +92,9 @@ class Publisher:
                 effects += put(plan, self._survey, path, target, file)
                 files[relative] = file
             except Held as held:
+                if file.is_transcript and file.owner == session.transcript.id:
+                    restore = f"`ccs library restore {short(session.id)} --apply`"
+                    raise Held(f"{held}. Before that, {restore} makes it a session here") from None
                 if file.is_transcript:
                     raise
                 plan.hold(session.label, f"one of its files is not published: {held}")

@@ -14,11 +14,11 @@ from ccs.plans.choosing import choose_sidebar
 from ccs.plans.crossing import Destination, Held, Skip
 from ccs.plans.findings import MAKE_A_SIDEBAR, missing_directories
 from ccs.plans.from_snapshots import recalled
-from ccs.plans.library_care import add_restoration
 from ccs.plans.plan import Plan
 from ccs.plans.repair_files import FileRepair
 from ccs.plans.repair_leftovers import LeftoverRepair, Leftovers
 from ccs.plans.repair_rows import RowRepair
+from ccs.plans.restoring import Restoration
 from ccs.plans.row_edits import add_built_row
 from ccs.plans.signed_in import require_writable, target_sidebar
 from ccs.plans.unlisted import origin_of, unlisted_sessions
@@ -91,13 +91,11 @@ def plan_repair(
 def _restore_transcripts(
     plan: Plan, survey: Survey, library: Library, maps: Mapping[str, str]
 ) -> None:
-    places = Places(survey, maps)
+    restoration = Restoration(plan, survey, library, Places(survey, maps))
     for session in survey.sessions:
         if not (session.transcript or session.remote) and session.id in library.entries:
             try:
-                add_restoration(
-                    plan, survey, library, places, session.id, "its transcript is gone; "
-                )
+                restoration.add(session.id, "its transcript is gone; ")
             except Held as held:
                 plan.hold(session.label, f"its transcript cannot be restored: {held}")
 

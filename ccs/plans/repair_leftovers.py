@@ -96,7 +96,7 @@ class LeftoverRepair:
         if is_small and (is_staging(path) or not self._is_free(original)):
             document = survey.read(path)
             assert document
-            return [self._plan.remove(document)], "not the version in use, so to the journal", None
+            return [self._plan.remove(document)], "removed, and the journal keeps a copy", None
         if private and private.role == LINES and (effects := self._joined(path, original)):
             return effects, f"its turns are added to {original}", TURNS_STAY
         if target := self._own_place(path):

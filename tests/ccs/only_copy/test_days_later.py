@@ -122,6 +122,36 @@ def test_doctor_finds_what_was_left_on_a_drive_that_was_absent(tmp_path, phase, 
     assert said(desk.copy) == FIRST
 
 
+def fix_for_the_missing_transcript(ccs):
+    [fix] = [f.fix for f in api.doctor(api.Workspace(ccs.home)) if f.kind == "transcript_gone"]
+    return fix
+
+
+def test_an_only_copy_under_a_private_name_is_pointed_to_and_not_left_behind_unsaid(tmp_path):
+    desk, _ = pair(tmp_path)
+    desk.begin()
+    kill_after("staged", desk.home, api.plan_share)
+    unplugged = desk.library.rename(tmp_path / "unplugged")
+    recover(desk.ccs)
+    desk.login.unlink()
+    unplugged.rename(desk.library)
+    assert fix_for_the_missing_transcript(desk.ccs) == "ccs repair"
+    assert "is not copied" in desk.ccs("library", "move", tmp_path / "new").out
+
+
+def test_an_only_copy_that_a_library_move_left_is_pointed_to(tmp_path):
+    desk, _ = published_pair(tmp_path)
+    desk.login.unlink()
+    new = desk.library.with_name("new")
+    kill_after("staged", desk.home, api.plan_library_move, str(new))
+    shutil.rmtree(desk.library)
+    recover(desk.ccs)
+    assert "ccs library use" in fix_for_the_missing_transcript(desk.ccs)
+    assert desk.ccs("library", "use", new).code == 0
+    desk.ccs.applied("repair")
+    assert said(desk.login) == FIRST
+
+
 def test_a_copy_that_got_no_record_is_brought_back_once_it_is_the_only_one(tmp_path):
     desk, _ = published_pair(tmp_path)
     desk.record.unlink()

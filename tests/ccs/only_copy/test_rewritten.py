@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ccs.library.share_support import LOGIN, pair, published_pair, shared_pair
+from tests.ccs.library.share_support import FIRST, LOGIN, pair, published_pair, said, shared_pair
 
 REPLY, TRIMMED = b"Here is login.", b"[trimmed]"
 
@@ -39,6 +39,74 @@ def test_the_original_can_still_be_restored(tmp_path):
     assert desk.login.read_bytes().startswith(original)
 
 
+def conversations(computer):
+    """What each local transcript says, the one with the original id first."""
+    others = sorted(set(computer.login.parent.glob("*.jsonl")) - {computer.login})
+    return [said(path) for path in (computer.login, *others)]
+
+
+def test_restore_brings_the_original_back_beside_the_trimmed_one_once(tmp_path):
+    desk, _ = published_pair(tmp_path)
+    trim(desk.login)
+    assert "ccs library restore" in desk.held()
+    desk.ccs.applied("library", "restore", LOGIN)
+    assert conversations(desk) == [[FIRST[0], "[trimmed]"], FIRST]
+    assert len(desk.ccs("search", "Here is login", "--json").json) == 1
+    assert "nothing to add" in desk.ccs("library", "restore", LOGIN, "--apply").out
+
+
+def test_restore_prefers_this_machines_copy_and_brings_the_other_too(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    laptop.share()
+    trim(desk.login)
+    desk.copy.unlink()
+    desk.share()
+    laptop.login.unlink()
+    laptop.ccs.applied("repair")
+    assert conversations(laptop) == [FIRST, [FIRST[0], "[trimmed]"]]
+
+
+def test_turns_added_to_a_trimmed_transcript_do_not_hide_the_original(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    trim(laptop.login)
+    desk.say("And then?")
+    desk.share()
+    laptop.ccs.applied("library", "restore", LOGIN)
+    assert conversations(laptop) == [[FIRST[0], "[trimmed]", "And then?"], [*FIRST, "And then?"]]
+
+
+def test_restore_reaches_both_sides_of_a_session_that_diverged(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    for computer, texts in (desk, ["Desk", "Yes."]), (laptop, ["Laptop"]):
+        computer.say(*texts)
+        computer.share("--publish-only")
+    laptop.login.unlink()
+    laptop.ccs.applied("library", "restore", LOGIN)
+    assert conversations(laptop) == [[*FIRST, "Desk", "Yes."], [*FIRST, "Laptop"]]
+
+
+def test_restore_makes_no_second_session_of_what_is_only_behind_or_already_forked(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    laptop.share()
+    desk.say("Desk")
+    desk.share()
+    assert "nothing to add" in desk.ccs("library", "restore", LOGIN).out
+    laptop.say("Laptop")
+    laptop.share("--fork", LOGIN)
+    assert "nothing to add" in laptop.ccs("library", "restore", LOGIN).out
+
+
+def test_restore_brings_back_a_side_file_that_alone_is_missing(tmp_path):
+    desk, _ = pair(tmp_path)
+    desk.begin()
+    result = desk.login.parent / LOGIN / "tool-results" / "1.txt"
+    desk.write(str(result), b"a long output")
+    desk.share()
+    result.unlink()
+    desk.ccs.applied("library", "restore", LOGIN)
+    assert result.read_bytes() == b"a long output"
+
+
 def test_importing_a_trimmed_subagent_transcript_keeps_the_local_one(tmp_path):
     desk, laptop = pair(tmp_path)
     desk.begin()
@@ -64,6 +132,13 @@ def test_pruning_keeps_a_copy_that_the_other_machine_has_only_trimmed(tmp_path, 
     laptop.share()
     assert desk.ccs("library", "prune", "--days", "0", "--apply").code == 0
     assert desk.copy.exists() == trimmed
+
+
+def test_an_exclusion_that_changes_no_file_says_what_it_did(tmp_path):
+    desk, _ = pair(tmp_path)
+    desk.begin()
+    assert "excluded now" not in desk.ccs("library", "exclude", "login").out
+    assert "It is excluded now" in desk.ccs("library", "exclude", "login", "--apply").out
 
 
 def test_excluding_keeps_the_original_of_a_trimmed_transcript(tmp_path):
