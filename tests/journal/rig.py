@@ -95,7 +95,7 @@ class Rig:
     def drop(self, name, keeper, vouch=None):
         return Drop(self.path(name), self.path(keeper), vouch)
 
-    def run(self, *groups, before=None, guard=no_guard, summary="a test", **options):
+    def run(self, *groups, before=None, guard=no_guard, summary="a test", kind="undo", **options):
         """`before` maps a phase to what happens just before its work begins."""
         pending = dict(before or {})
 
@@ -104,7 +104,7 @@ class Rig:
                 pending.pop(phase)()
 
         groups = tuple(g if isinstance(g, Group) else Group("files", tuple(g)) for g in groups)
-        intent = Intent("undo", summary, groups, **options)  # it admits every effect
+        intent = Intent(kind, summary, groups, **options)  # "undo" admits every effect
         with self.journal.locked():
             return self.journal.run(intent, self.contents, guard, progress)
 

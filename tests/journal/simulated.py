@@ -42,6 +42,20 @@ def once_before(rig, step, place, action):
     rig.disk.before_step = hook
 
 
+def moments_of(rig, work):
+    """Each step, with the disk as a kill just before it would leave it."""
+    moments = []
+    rig.disk.before_step = lambda step, path: moments.append((step, path, rig.disk.after_kill()))
+    work()
+    rig.disk.before_step = None
+    return moments
+
+
+def always_before(rig, step, name, action):
+    """Act just before each such step on exactly this name."""
+    rig.disk.before_step = lambda *now: action() if now == (step, rig.path(name)) else None
+
+
 def killed(rig, *groups, **options):
     with pytest.raises(Killed):
         rig.run(*groups, **options)

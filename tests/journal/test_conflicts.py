@@ -24,11 +24,6 @@ from tests.journal.simulated import (
 CHANGED = "changed by another program"
 
 
-@pytest.fixture
-def sim():
-    return simulated_rig()
-
-
 def run_with_late_change(rig, effects, change):
     """The change comes after all is in place, and before the last look."""
     last = rig.edit("last/row", None, b"last")

@@ -1,23 +1,25 @@
 """What is durable when, and crashes at every step of each single effect."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from journal.log import LOG_NAME
 from journal.records import Group
 from journal.removal import Removal, remove_guarded
 from tests.journal.rig import LONG_AGO_NS, STAMP, Killed, Rig, kill, no_guard
-from tests.journal.simulated import HOME, after_power_loss, on_both_disks, refuse, simulated_rig
+from tests.journal.simulated import (
+    HOME,
+    after_power_loss,
+    killed,
+    moments_of,
+    on_both_disks,
+    once_before,
+    refuse,
+    simulated_rig,
+)
 
 both_ways = pytest.mark.parametrize("guard", [no_guard, refuse], ids=["forward", "back"])
-
-
-def moments_of(rig, work):
-    """Each step, with the disk as a kill just before it would leave it."""
-    moments = []
-    rig.disk.before_step = lambda step, path: moments.append((step, path, rig.disk.after_kill()))
-    work()
-    rig.disk.before_step = None
-    return moments
 
 
 @both_ways
@@ -174,3 +176,25 @@ def test_no_staged_copy_stays_when_another_program_takes_the_name_between_two_re
     crashed.write("row", b"theirs")
     crashed.recover()
     assert crashed.files() == {"source": b"x", "row": b"theirs"}
+
+
+def test_a_rows_staged_form_outlasts_a_file_that_is_taken_back_in_another_folder(sim):
+    sim.write("a/text", b"one\n")
+    sim.write("rows/row", b"old")
+    once_before(sim, "rename", "rows/.row", kill)
+    killed(sim, [sim.move("a/text", "b/text"), sim.edit("rows/row", b"old", b"new")])
+    moments = moments_of(sim, sim.recover)
+    disk = next(disk for step, path, disk in moments if step == "unlink" and path.endswith(".new"))
+    assert "b/text" not in after_power_loss(disk).files()
+
+
+def test_the_number_of_syncs_does_not_grow_with_the_number_of_rows():
+    def syncs_for(count):
+        rig, names = simulated_rig(), [f"folder{n}/row" for n in range(count)]
+        for name in names:
+            rig.write(name, b"old")
+        rig.disk.sync = Mock(wraps=rig.disk.sync)
+        rig.run([rig.edit(name, b"old", b"new") for name in names])
+        return rig.disk.sync.call_count
+
+    assert syncs_for(3) == syncs_for(1)

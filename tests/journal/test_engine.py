@@ -12,12 +12,7 @@ from journal.records import Drop, Group, Intent, Reached
 from journal.replay import Replayed
 from protocols import PROTOCOLS
 from tests.journal.rig import AFTER, BEFORE, LONG_AGO_NS, STAMP, kill, no_guard
-from tests.journal.simulated import HOME, failing, full, killed, refuse, simulated_rig
-
-
-@pytest.fixture
-def sim():
-    return simulated_rig()
+from tests.journal.simulated import HOME, failing, full, killed, refuse
 
 
 def create(rig, name="row"):

@@ -23,11 +23,6 @@ from tests.journal.simulated import (
 TURNS = b"first\nsecond\n"
 
 
-@pytest.fixture
-def sim():
-    return simulated_rig()
-
-
 def without_source(rig):
     return {name: data for name, data in rig.files().items() if name != "source"}
 

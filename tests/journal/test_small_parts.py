@@ -13,12 +13,7 @@ from journal.os_disk import naming
 from journal.private_names import OLD, parse_private_name, private_name
 from journal.records import Drop, Group
 from journal.reporting import explain
-from tests.journal.simulated import after_power_loss, full, simulated_rig
-
-
-@pytest.fixture
-def sim():
-    return simulated_rig()
+from tests.journal.simulated import after_power_loss, full
 
 
 @pytest.mark.parametrize(
