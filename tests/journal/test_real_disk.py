@@ -157,6 +157,19 @@ def test_only_rename_over_overwrites(at, files):
     assert files() == {"taken": b"new"}
 
 
+def test_writing_again_writes_the_bytes_from_the_offset_and_changes_none(at, files, monkeypatch):
+    path, written, write = at("a", b"start" + RAW), [], os.write
+
+    def noting_write(descriptor, data):
+        written.append(bytes(data))
+        return write(descriptor, data)
+
+    monkeypatch.setattr("journal.os_disk.CHUNK", 3)
+    monkeypatch.setattr(os, "write", noting_write)
+    disk.write_again(path, len(b"start"))
+    assert (b"".join(written), files()) == (RAW, {"a": b"start" + RAW})
+
+
 def test_a_link_outlives_the_first_name_and_stays_read_only(at, files):
     disk.create(at("a"), [RAW], 0o444)
     disk.link(at("a"), at("b"))

@@ -1,12 +1,15 @@
 import os
 import sys
+from codecs import BOM_UTF8
 
 import pytest
 
+from journal.evidence import holds, is_blank_staging
 from journal.private_names import LINES, NEW, OLD, private_name
 from journal.records import Vouch
 from journal.removal import Removal, remove_guarded
 from tests.journal.rig import STAMP, digest
+from tests.journal.simulated import always_before, full
 
 WORKTREE = b'{"type":"worktree-state","worktreeSession":null}\n'
 
@@ -50,6 +53,9 @@ def test_a_file_goes_only_if_its_grounds_hold(rig, name, data, keeper, grounds, 
         (b"a\n" + STAMP + WORKTREE + b"\nb\n", b"a\nb\n", True),
         (b"a\nb\n", b"x\na\nb", True),
         (b"a\nhal\0\0", b"x\na\nhalf\n", True),
+        (BOM_UTF8 + b"a\n", b"x\na\n", True),
+        (b"a\n", BOM_UTF8 + b"a\n", True),
+        (b'a\n{"type":"relocated","after":"worktree-state"}\n', b"a\n", True),
         (b"a\nb\n", b"b\na\n", False),
         (b"a\na\n", b"x\na\n", False),
         (b"a\nhal\n", b"x\na\nhalf\n", False),
@@ -118,6 +124,33 @@ def test_nothing_is_left_aside_if_the_new_file_holds_it(rig):
     rig.write("aside", b"one\n")
     rig.write("file", b"one\ntwo\n")
     assert (remove(rig, "keeper"), rig.files()) == (["file"], {"file": b"one\ntwo\n"})
+
+
+def test_a_transcript_under_a_private_name_is_still_compared_by_lines(sim):
+    name = private_name("t.jsonl", "0123abcd", OLD)
+    sim.write(name, b"a\n")
+    sim.write("keeper", b"x\na\n")
+    assert (remove(sim, "keeper", name), list(sim.files())) == ([], ["keeper"])
+
+
+def test_a_file_that_cannot_be_removed_gets_its_name_back(sim):
+    sim.write("file", b"same")
+    sim.write("keeper", b"same")
+    always_before(sim, "unlink", "aside", full)
+    with pytest.raises(OSError):
+        remove(sim, "keeper")
+    assert sim.files() == {"file": b"same", "keeper": b"same"}
+
+
+@pytest.mark.parametrize("is_folder", [True, False], ids=["a folder", "a missing file"])
+def test_what_is_no_file_neither_holds_nor_is_held_nor_is_blank(sim, is_folder):
+    odd, file = sim.path(private_name("odd.jsonl", "0123abcd", NEW)), sim.path("t.jsonl")
+    sim.write("t.jsonl", STAMP)
+    if is_folder:
+        sim.disk.make_folder(odd)
+    assert not holds(sim.disk, odd, file)
+    assert not holds(sim.disk, file, odd)
+    assert not is_blank_staging(sim.disk, odd)
 
 
 if sys.platform != "win32":  # there, making a symlink takes a privilege

@@ -102,3 +102,10 @@ def test_files_are_found_at_any_depth(disk):
     disk.make_folder(FOLDER)
     disk.create(os.path.join(FOLDER, "file"), [b"deep"], 0o600)
     assert disk.files() == {A: b"old!", os.path.join(FOLDER, "file"): b"deep"}
+
+
+def test_writing_again_is_a_step_that_leaves_the_same_bytes_to_be_synced(disk):
+    steps = []
+    disk.before_step = lambda *step: steps.append(step)
+    disk.write_again(A, 0)
+    assert (steps, disk.read(A), disk.unsynced) == ([("write_again", A)], b"old!", (0, 1))
