@@ -5,7 +5,7 @@ import pytest
 from journal.records import Append, Copy, Drop, Edit, Move
 from protocols import PROTOCOLS, phases
 from protocols.admission import adds, creates
-from protocols.machine import declare
+from protocols.machine import declare, remembering
 
 EFFECTS = {
     "move": Move("b", "a", 0, 0),
@@ -60,6 +60,18 @@ def test_every_released_machine_stays_as_it_was():
     }
     machines = [each for protocol in PROTOCOLS.values() for each in protocol.versions.values()]
     assert {(each.name, each.version): each.phases for each in machines} == expected
+
+
+def test_remembering_adds_a_last_phase_under_the_next_version_and_keeps_the_earlier_one():
+    first = declare("example", adds, stamped=phases.append)
+    second = remembering(first)
+    assert second.versions == {1: first, 2: second}
+    assert second.phases[4:8] == ("retiring", "stamped", "remembered", "completed")
+    assert second.work == {**first.work, "remembered": phases.remember}
+
+
+def test_a_machine_that_admits_no_append_needs_no_phase_of_its_own():
+    assert declare("example", creates).phases[4:6] == ("retiring", "completed")
 
 
 def test_a_declared_machine_has_the_shared_phases_and_its_own():
