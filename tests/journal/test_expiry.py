@@ -7,14 +7,9 @@ import pytest
 
 from journal import expiry
 from tests.journal.rig import Rig, digest
-from tests.journal.simulated import HOME, simulated_rig
+from tests.journal.simulated import HOME
 
 DAY_MS = 86_400_000
-
-
-@pytest.fixture
-def sim():
-    return simulated_rig()
 
 
 @pytest.fixture
@@ -93,3 +88,10 @@ def test_an_abandoned_operation_never_expires(sim, later):
     sim.journal.abandon(log.op_id)
     later(log, 1000 * DAY_MS)
     assert has_copy(sim, log) and sim.journal.operations(log.op_id)[0].state == "abandoned"
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_all_that_are_too_old_expire_at_once(sim, later, background):
+    logs = [remove_row(sim, background=background) for _ in range(3)]
+    later(logs[-1], 91 * DAY_MS)
+    assert not any(has_copy(sim, log) for log in logs)
