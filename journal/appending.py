@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from journal.digests import file_digest
-from journal.evidence import is_bookkeeping
+from journal.evidence import holds, is_bookkeeping
 from journal.private_names import LINES
 from journal.records import Append, Kept
 from journal.removal import Removal
@@ -63,7 +63,7 @@ class AppendSteps(Steps[Append]):
                 self._restore_mtime()
                 return True
             if self._rewritten():
-                return True
+                return holds(self.disk, self.path, self.private(LINES))
         # A resume follows the last lines, so a turn that slipped in before ours is said again.
         if tail.buried and tail.buried.startswith(tail.newer):
             separator = b"" if tail.newer else self._separator()

@@ -29,7 +29,7 @@ def roll_back(operation: Operation) -> None:
 
 def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
     """Rows go back before the files they point at; the private names that show how, last."""
-    going = [group for group in groups if not _rescue(operation, group)]
+    going = [group for group in groups if group and not _rescue(operation, group)]
     free = [group for group in going if _take_back_edits(operation, group)]
     operation.sync_folders()
     for group in free:

@@ -67,10 +67,11 @@ def test_a_stamp_that_is_there_is_not_repeated_and_buries_no_turn(sim, now):
     assert recover_on(sim, sim.add_turns("text", STAMP), now) == (now, [])
 
 
-def test_a_rewrite_right_after_the_append_is_not_taken_for_a_buried_turn(sim):
+@pytest.mark.parametrize("turns", [TURNS, b""], ids=["keeps the turns", "drops them"])
+def test_a_rewrite_right_after_the_append_is_not_taken_for_a_buried_turn(sim, turns):
     sim.write("text", b"one\n")
     effect, append = sim.add_turns("text", TURNS), sim.disk.append
-    rewritten = b"title\none\n" + TURNS
+    rewritten = b"title\none\n" + turns
 
     def append_and_rewrite(path, chunks):
         append(path, chunks)
@@ -79,7 +80,7 @@ def test_a_rewrite_right_after_the_append_is_not_taken_for_a_buried_turn(sim):
             sim.write("text", rewritten)
 
     sim.disk.append = append_and_rewrite
-    assert sim.run([effect]).kept == []
+    assert bool(sim.run([effect]).kept) == (not turns)
     assert sim.files()["text"] == rewritten
 
 

@@ -198,3 +198,9 @@ def test_a_root_can_be_a_whole_drive(rig):
     drive = os.path.splitdrive(rig.root)[0] + os.sep
     rig.journal.roots = [drive]
     assert rig.run([rig.edit("row", None, b"new")]).state == "completed"
+
+
+def test_a_group_with_no_effects_can_be_rolled_back(sim):
+    sim.killed_before("committed", [])
+    sim.recover()
+    assert [log.state for log in sim.journal.operations()] == ["rolled_back"]
