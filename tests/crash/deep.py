@@ -1,40 +1,86 @@
-"""The long profile of the crash test: `python -m tests.crash.deep [HISTORIES] [FIRST_SEED]`.
+"""The long profile of the crash test. It uses only the simulated disk.
 
-It uses only the simulated disk. A history is one distinct crashed state, recovered and checked.
+A history is one distinct crashed state, recovered and checked. The search goes on after a failure,
+and ends with a tally of failures and the shortest story of each sort.
 """
 
+import argparse
 import sys
 import time
 import traceback
+from collections import Counter
 
 from hypothesis import seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.crash.explorer import tally
-from tests.crash.test_crashes import QUICK, Crashes
+from tests.crash.explorer import Depth, Failure, tally
+from tests.crash.machine import SEARCH, Crashes
 
-ROUND = settings(QUICK, max_examples=8, stateful_step_count=12, derandomize=False)
+ROUND = settings(SEARCH, max_examples=10, stateful_step_count=12, derandomize=False)
+DEEP = Depth(samples=6, second_crashes=0.02)
+# Few crashes of each operation, and so many more operations and actors in the same time.
+WIDE = Depth(steps=0.15, power_cuts=0.1)
 
 
-def main(histories="1000000", first_seed="0"):
-    """Goes on after a failure, so that one long run shows them all. Returns how many there were."""
-    started, number, failures = time.process_time(), int(first_seed), 0
-    while tally["histories"] < int(histories):
+class Findings:
+    def __init__(self):
+        self.counts = Counter()
+        self.first_seen = {}
+        self.shortest = {}
 
-        @seed(number)
-        class DeepCrashes(Crashes):
-            depth = {"samples": 6, "second_crashes": 0.1}  # noqa: RUF012
+    def add(self, failure, story, trouble):
+        later = filter(None, (trouble.during, trouble.between)) if failure.disturbed else ()
+        actors = " and ".join(type(actor).__name__ for actor in later) or "no actor since the plan"
+        sort = failure.kind, failure.op_type
+        self.counts[*sort, actors] += 1
+        self.first_seen.setdefault((*sort, actors), time.process_time())
+        told = [*story, f"crashed at {failure.phase}", str(failure.error)[:400]]
+        if not isinstance(failure.error, AssertionError):
+            told += traceback.format_tb(failure.error.__traceback__)[-3:]
+        best = self.shortest.setdefault((*sort, actors), told)
+        self.shortest[*sort, actors] = min(best, told, key=len)
 
-        try:
-            run_state_machine_as_test(DeepCrashes, settings=ROUND)
-        except Exception:
-            failures += 1
-            traceback.print_exc()
-        seconds = time.process_time() - started
-        print(f"seed {number}, {seconds:.0f} s, {failures} failed: {dict(tally)}", flush=True)
+    def show(self):
+        for sort, told in sorted(self.shortest.items()):
+            print("\n" + ", ".join(sort), *told, sep="\n    ")
+        print("\nhistories  first at  failure")
+        for sort, count in sorted(self.counts.items()):
+            print(f"{count:9,}  {self.first_seen[sort]:6.0f} s  {', '.join(sort)}")
+
+
+def search(number, chosen_depth, findings):
+    @seed(number)
+    class GoingOn(Crashes):
+        depth = chosen_depth
+
+        def on_failure(self, failure):
+            findings.add(failure, self.story, self.trouble)
+
+        def operate(self, trouble, planner, *arguments, **options):
+            self.trouble = trouble
+            try:
+                super().operate(trouble, planner, *arguments, **options)
+            except Exception as error:
+                self.on_failure(Failure(error, planner.__name__, "no step", disturbed=True))
+
+    run_state_machine_as_test(GoingOn, settings=ROUND)
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.crash.deep", description=__doc__)
+    parser.add_argument("histories", type=int, nargs="?", default=1_000_000)
+    parser.add_argument("first_seed", type=int, nargs="?", default=0)
+    parser.add_argument("--wide", action="store_true", help="crash each operation at few steps")
+    options, findings = parser.parse_args(), Findings()
+    number = options.first_seed
+    while tally["histories"] < options.histories:
+        search(number, WIDE if options.wide else DEEP, findings)
+        seconds, failed = time.process_time(), findings.counts.total()
+        print(f"seed {number}, {seconds:.0f} s, {failed} failed: {dict(tally)}", flush=True)
         number += 1
-    return failures
+    findings.show()
+    return bool(findings.counts)
 
 
 if __name__ == "__main__":
-    sys.exit(bool(main(*sys.argv[1:])))
+    sys.exit(main())

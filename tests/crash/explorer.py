@@ -1,155 +1,214 @@
 """Runs one operation, and crashes and recovers it at every step."""
 
-import itertools
 import random
 from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
 
 from ccs import api
 from tests.crash import promises
+from tests.crash.actors import Actor, BusyApp
+from tests.crash.content import Owed, View, assert_nothing_lost, assert_saved_rows_stay
+from tests.crash.crashing import power_losses, record_steps
+from tests.crash.reach import Prober
 from tests.crash.world import OWN, workspace
 
-EXHAUSTIVE_UP_TO = 3
+ALL_ALONG = range(0, 10_000, 7)
 tally = Counter()
 
 
-def power_losses(disk, chance, samples):
-    """Every subset of a few unsynced changes. Of many: none, all, and a sample."""
-    names, files = disk.unsynced
-    if names <= EXHAUSTIVE_UP_TO:
-        subsets = list(itertools.product([False, True], repeat=names))
-    else:
-        subsets = [[False] * names, [True] * names]
-        subsets += [[chance.random() < 0.5 for _ in range(names)] for _ in range(samples)]
-    for subset in subsets:
-        yield disk.after_power_loss(subset, [0] * files)
-        if files:
-            yield disk.after_power_loss(subset, [chance.choice([0.5, 1]) for _ in range(files)])
+class Depth(NamedTuple):
+    steps: float = 1  # the share of steps at which it is killed; the end is always checked
+    power_cuts: float = 1  # the share of those at which it also loses power
+    samples: int = 2  # of the subsets of many unsynced changes
+    second_crashes: float = 0  # the share of recoveries that are themselves crashed
 
 
-def record_steps(disk, work, interference=None):
-    """Do the work, and return the disk as a kill at each step would leave it.
+class Trouble(NamedTuple):
+    before: tuple = ()  # actors who act before the plan is made
+    during: Actor | None = None
+    at: float = 0  # how far into the operation
+    between: Actor | None = None  # acts between the crash and the recovery
 
-    With each comes what another program had written by then.
-    """
-    moments, written = [], {}
 
-    def before_step(name, path):
-        nonlocal written
-        if interference and len(moments) in interference[0]:
-            written = written | interference[1].write(disk)
-        moments.append((disk.after_kill(), written))
+class Failure(NamedTuple):
+    error: Exception
+    op_type: str
+    phase: str  # the last that was logged before the crash
+    disturbed: bool  # an actor acted after the plan was made
 
-    disk.before_step = before_step
-    try:
-        result = work()
-    finally:
-        disk.before_step = None
-    return result, [*moments, (disk.after_kill(), written)]
+    @property
+    def kind(self):
+        is_ours = isinstance(self.error, AssertionError) and ": " in str(self.error)
+        return str(self.error).partition(": ")[0] if is_ours else type(self.error).__name__
 
 
 class Explorer:
-    def __init__(self, disk, seed=0, samples=2, second_crashes=0.05, app_open=False):
-        """`second_crashes` is the share of recoveries that are themselves crashed at every step."""
+    def __init__(self, disk, plan, trouble, depth, seed, on_failure):
         self.disk = disk
+        self.plan = plan
+        self.trouble = trouble
+        self.depth = depth
         self.chance = random.Random(seed)
-        self.samples = samples
-        self.app_open = app_open
-        self.second_crashes = second_crashes
-        self.wanted = promises.precious(disk)
-        self.before = disk.tree()
+        self.on_failure = on_failure
+        self.untouched = disk.after_kill()
+        self.before = View(disk)
         self.earlier_ops = set(disk.names(f"{OWN}/ops"))
-        self.seen = set()
-
-    def run(self, plan, during=None, at=0.0, between=None):
-        """`during` writes `at` a share of the way, or all along; `between`, before recovery."""
-
-        def apply(disk):
-            try:
-                return api.apply(workspace(disk, self.app_open), plan)
-            except api.Refusal:
-                # Only another writer can make a fresh plan stale, and then no operation begins.
-                assert during and set(disk.names(f"{OWN}/ops")) == self.earlier_ops
-                return api.Outcome(plan.op_type, "refused")
-
-        interference = None
-        if during and at is None:
-            interference = range(0, 10_000, 7), during
-        elif during:
-            rehearsal = self.disk.after_kill()
-            steps = len(record_steps(rehearsal, lambda: apply(rehearsal))[1])
-            interference = [int(at * steps)], during
-        outcome, moments = record_steps(self.disk, lambda: apply(self.disk), interference)
-        self.after = self.disk.tree()
         # Undoing a repair gives a file back the private name that it was found under.
         self.planned = {effect.path for group in plan.groups for effect in group.effects}
-        self.may_be_stranded = self._may_be_stranded(plan)
-        self.undisturbed = during is None
-        self.op_id = outcome.op_id
-        if outcome.op_id:
-            tally[plan.op_type] += 1
-            assert outcome.result == "completed" or during, outcome
+        self.seen = set()
+        self.recovered = []  # the disks on which recovery kept something
+
+    def run(self):
+        during, between = self.trouble.during, self.trouble.between
+        owed, interference = Owed.at_start(self.before), ()
+        if during:
+            interference = during.ready(self.disk, self.plan), self._due(owed), during.destroys
+        between = between and between.ready(self.disk, self.plan)
+        outcome, moments = record_steps(
+            self.disk, lambda: self._apply(self.disk), owed, *interference
+        )
+        self.after = View(self.disk)
+        begun = set(self.disk.names(f"{OWN}/ops")) - self.earlier_ops
+        # Only another writer can make a fresh plan stale, or stop an operation.
+        unhindered = "completed" if self.plan.groups else "nothing_to_do"
+        assert during or outcome.result == unhindered, f"not completed: {outcome}"
+        if begun:
+            (self.op_id,) = begun
+            tally[self.plan.op_type] += 1
             self._crash_at_each(moments, between, again=True)
+            if not promises.logged(self.after, self.op_id).finished:
+                tally["stopped by an actor"] += 1
+                self._recover(self.disk)
         return outcome
 
-    def _may_be_stranded(self, plan):
+    def _workspace(self, disk):
+        return workspace(disk, app_open=isinstance(self.trouble.during, BusyApp))
+
+    def _apply(self, disk):
+        try:
+            return api.apply(self._workspace(disk), self.plan)
+        except api.Refusal as refusal:
+            return api.Outcome(self.plan.op_type, "refused", refusal=str(refusal))
+
+    def _recover(self, disk):
+        try:
+            return api.recover(self._workspace(disk), apply=True)
+        except api.Refusal as refusal:
+            raise AssertionError(f"recovery stuck: {refusal}") from None
+
+    def _due(self, owed):
+        if isinstance(self.trouble.during, BusyApp):
+            return ALL_ALONG
+        rehearsal = self.disk.after_kill()
+        _, moments = record_steps(rehearsal, lambda: self._apply(rehearsal), owed)
+        return [int(self.trouble.at * len(moments))]
+
+    @cached_property
+    def _prober(self):
+        return Prober(self.untouched, self.before)
+
+    @cached_property
+    def _may_be_stranded(self):
         """A person may point a row at a conversation filed elsewhere, and copy that row.
 
         Undoing a mend brings back what was wrong.
         """
-        stranded = promises.stranded_rows(self.before)
+        plan, stranded = self.plan, set(self.before.stranded_rows)
         undoes = plan.summary.split()[1] if plan.undoes else None
         if plan.op_type == "repoint" or undoes == "Point" or (stranded and plan.op_type != "move"):
             stranded |= self.planned
         if undoes in ("Restore", "Repair"):
-            stranded |= promises.stranded_rows(self.after)
+            rehearsal = self.untouched.after_kill()
+            self._apply(rehearsal)
+            stranded |= View(rehearsal).stranded_rows.keys()
         return stranded
 
     def _crash_at_each(self, moments, between, again):
-        for killed, written in moments:
-            for crashed in [killed, *power_losses(killed, self.chance, self.samples)]:
-                tree = crashed.tree()
-                history = frozenset(tree.items()), crashed.unsynced, frozenset(written.values())
+        for killed, owed in moments:
+            is_end = killed is moments[-1][0]
+            if not is_end and self.chance.random() >= self.depth.steps:
+                continue
+            states = [killed]
+            if self.chance.random() < self.depth.power_cuts:
+                states += power_losses(killed, self.chance, self.depth.samples)
+            for crashed in states:
+                view = View(crashed)
+                history = frozenset(view.tree.items()), crashed.unsynced, owed, bool(between)
                 if history not in self.seen:
                     self.seen.add(history)
-                    self._recover(crashed.after_kill(), tree, written, between, again)
+                    left = owed.after_crash(view, power_cut=crashed is not killed)
+                    self._history(crashed.after_kill(), view, left, between, again)
 
-    def _recover(self, disk, tree, written, between, again):
+    def _history(self, disk, view, owed, between, again):
+        log = promises.logged(view, self.op_id)
+        unfinished = bool(log.phases) and not log.finished
+        crash_again = again and unfinished and self.chance.random() < self.depth.second_crashes
+        # With two crashes, the actor acts after either.
+        later = between if crash_again and self.chance.random() < 0.5 else None
+        later_moments = []
+        try:
+            assert_nothing_lost(view, owed, self.before)
+            promises.assert_no_transcript_in_journal(view)
+            if between and unfinished and not later:
+                owed = owed.after(between, disk)
+                view = View(disk)
+            reach = self._prober.reach(disk, view) if owed.disturbed else None
+            if crash_again:
+                recovery, later_moments = record_steps(disk, lambda: self._recover(disk), owed)
+            else:
+                recovery = self._recover(disk)
+            self._check_recovered(disk, owed, log, reach, recovery)
+        except Exception as error:
+            phase = log.phases[-1] if log.phases else "unborn"
+            self.on_failure(Failure(error, self.plan.op_type, phase, owed.disturbed))
         tally["histories"] += 1
         tally["with a second crash"] += not again
-        promises.assert_nothing_lost(tree, self.wanted | written)
-        promises.assert_no_transcript_in_journal(tree)
-        begun = bool(promises.whole_lines(tree, self.op_id))
-        logged = promises.phases(tree, self.op_id)
-        finished = logged[-1:] in (["completed"], ["rolled_back"])
-        if between and not finished:
-            written = written | between.write(disk)
-        tally["with another writer"] += bool(written)
+        tally["with an actor"] += owed.disturbed
+        self._crash_at_each(later_moments, later, again=False)
 
-        def recover():
-            return api.recover(workspace(disk, self.app_open), apply=True)
+    def _check_recovered(self, disk, owed, crashed, reach_before, recovery):
+        view = View(disk)
+        log = promises.logged(view, self.op_id)
+        assert_nothing_lost(view, owed, self.before)
+        assert_saved_rows_stay(view, owed)
+        promises.assert_last_turns_resume(view)
+        self._check_ending(disk, crashed, log)
+        stranded = [
+            row
+            for row, transcript in view.stranded_rows.items()
+            if row not in self._may_be_stranded and not owed.excuses(row, transcript)
+        ]
+        assert not stranded, f"row stranded: {stranded}"
+        strays = promises.private_names(view) - self.before.tree.keys() - self.planned
+        assert strays <= log.kept, f"stray unreported: {strays - log.kept}"
+        if owed.disturbed or crashed.finished:
+            self._check_reach(disk, view, owed, log, reach_before)
+        if not owed.disturbed:
+            self._check_all_or_nothing(view, log, strays or recovery.held)
+        if log.kept:
+            self.recovered.append(disk)
 
-        if again and begun and not finished and self.chance.random() < self.second_crashes:
-            recovery, moments = record_steps(disk, recover)
-            self._crash_at_each([(moment, written) for moment, _ in moments], None, again=False)
-        else:
-            recovery = recover()
+    def _check_ending(self, disk, crashed, log):
+        ending = ["completed" if crashed.committed else "rolled_back"] if crashed.phases else []
+        assert log.phases[-1:] == ending, f"wrong ending: {crashed.phases} became {log.phases}"
+        begun = set(disk.names(f"{OWN}/ops")) - self.earlier_ops
+        assert begun == ({self.op_id} if ending else set()), f"wrong ending: logs of {begun}"
+        left = api.recover(self._workspace(disk)).operations
+        assert not left, f"recovery stuck: {left}"
 
-        tree = disk.tree()
-        committed = "committed" in logged
-        ending = ["completed" if committed else "rolled_back"] if begun else []
-        promises.assert_nothing_lost(tree, self.wanted | written)
-        assert promises.phases(tree, self.op_id)[-1:] == ending
-        assert set(disk.names(f"{OWN}/ops")) - self.earlier_ops == (
-            {self.op_id} if begun else set()
-        )
-        assert promises.stranded_rows(tree) <= self.may_be_stranded
-        strays = promises.private_names(tree) - promises.private_names(self.before) - self.planned
-        if written:
-            log = b"".join(promises.whole_lines(tree, self.op_id))
-            unreported = [stray for stray in strays if stray.encode() not in log]
-            assert not unreported, f"after {logged}, strays went unreported: {unreported}"
-        elif self.undisturbed:
-            assert promises.visible(tree) == promises.visible(
-                self.after if committed else self.before
-            )
-            assert not strays and not recovery.held
+    def _check_reach(self, disk, view, owed, log, reach_before):
+        if log.committed and self.plan.summary.startswith("Undo: Repair"):
+            return  # it was asked to hide again what the repair had found
+        if reach_before:
+            after = self._prober.reach(disk, view)
+            self._prober.assert_no_less(reach_before, after, rolled_back=not log.committed)
+        self._prober.assert_kept_is_reachable(disk, view, owed, log.kept)
+
+    def _check_all_or_nothing(self, view, log, leftovers):
+        assert not leftovers, f"kept needlessly: {leftovers}"
+        if log.committed and self.trouble.during:
+            return  # `after` shows the work of an actor who has not acted in this history
+        found = promises.visible(view)
+        expected = promises.visible(self.after if log.committed else self.before)
+        assert found == expected, f"half done: {dict(found.items() ^ expected.items()).keys()}"

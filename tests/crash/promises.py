@@ -1,81 +1,78 @@
-"""What must hold on the disk, judged without ccs's own readers."""
+"""What must hold of names, threads and the log, judged without ccs's own readers."""
 
-import json
-import os
-import re
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
-from ccs.claude.folders import folder_name
-from tests.crash.world import LIBRARY, OWN, PROJECTS, is_row
-
-# Undoing an import may take away the stamp that the import added, and nothing else.
-LAST_STAMP = re.compile(rb'\n?\{"type":"relocated".*\n\Z')
-folder_name = cache(folder_name)
+from tests.crash.threads import record_of, resume
+from tests.crash.world import HOME, OWN, PROJECTS, is_private, session_at
 
 
-def precious(disk):
-    """Every file, by the key under which another program's write supersedes it.
+class Logged(NamedTuple):
+    phases: list  # empty if the operation never began
+    kept: set
 
-    A library copy may give way to one with the same messages in other bytes, so there it is
-    each message that counts.
-    """
-    wanted = {}
-    for path, data in disk.files().items():
-        if path.startswith(LIBRARY) and b'"parentUuid"' in data:
-            wanted |= {line: line for line in data.splitlines() if b'"uuid"' in line}
-        elif ".ccs-journal" not in path:
-            wanted[path] = LAST_STAMP.sub(b"", data)
-    return wanted
+    @property
+    def finished(self):
+        return self.phases[-1:] in (["completed"], ["rolled_back"])
+
+    @property
+    def committed(self):
+        return "committed" in self.phases
 
 
-def assert_nothing_lost(tree, wanted):
-    contents = {node.data for node in tree.values()}
-    for key, data in wanted.items():
-        if data not in contents and not any(data in content for content in contents):
-            raise AssertionError(f"bytes lost: {key}")
+def logged(view, op_id):
+    whole_lines = view.journal.get(f"{OWN}/ops/{op_id}/log.jsonl", b"").split(b"\n")[:-1]
+    records = [record_of(line)["entry"]["record"] for line in whole_lines]
+    return Logged(
+        [record.get("phase", "planned") for record in records],
+        {kept["path"] for record in records for kept in record.get("kept", ())},
+    )
 
 
-def assert_no_transcript_in_journal(tree):
-    for path, node in tree.items():
-        assert not (path.startswith(OWN) and b'"parentUuid"' in node.data), path
+def is_reported(path, kept):
+    return any(f"{path}/".startswith(f"{each}/") for each in kept)
 
 
-def visible(tree):
+def assert_no_transcript_in_journal(view):
+    for path, data in view.journal.items():
+        assert not _has_messages(data), f"transcript in the journal: {path}"
+
+
+@lru_cache(1 << 10)
+def _has_messages(data):
+    return b'"parentUuid"' in data
+
+
+def visible(view):
     """What Claude sees. A transcript's mtime counts, since it orders the CLI's picker."""
     return {
         path: (node.mode, node.data, path.startswith(PROJECTS) and node.data and node.mtime_ns)
-        for path, node in tree.items()
+        for path, node in view.tree.items()
         if not path.startswith(OWN)
     }
 
 
-@cache
-def _transcript_of(row_bytes):
-    try:
-        row = json.loads(row_bytes)
-        return f"{PROJECTS}/{folder_name(row['cwd'])}/{row['cliSessionId']}.jsonl"
-    except (ValueError, KeyError):
-        return None
+def private_names(view):
+    return set(filter(is_private, view.tree))
 
 
-def stranded_rows(tree):
-    transcripts = {path: _transcript_of(node.data) for path, node in tree.items() if is_row(path)}
-    return {row for row, transcript in transcripts.items() if transcript and transcript not in tree}
+def assert_last_turns_resume(view, kind="turn buried"):
+    """The last turn taken on this machine is on the thread of each transcript that has it."""
+    buried = _buried(frozenset(each for each in view.transcripts.items() if session_at(each[0])))
+    assert not buried, f"{kind}: in {buried}"
 
 
-def private_names(tree):
-    return {
+@lru_cache(1 << 8)
+def _buried(transcripts):
+    last = {}
+    for path, data in transcripts:
+        session_id = session_at(path)
+        for identifier, message in resume(data).messages.items():
+            if message["cwd"].startswith(f"{HOME}/"):
+                last[session_id] = max(last.get(session_id, ()), (message["timestamp"], identifier))
+    return [
         path
-        for path in tree
-        if ".ccs-" in os.path.basename(path) and not path.endswith("/.ccs-journal")
-    }
-
-
-def whole_lines(tree, op_id):
-    log = tree.get(f"{OWN}/ops/{op_id}/log.jsonl")
-    return log.data.split(b"\n")[:-1] if log else []
-
-
-def phases(tree, op_id):
-    records = (json.loads(line)["entry"]["record"] for line in whole_lines(tree, op_id)[1:])
-    return [record["phase"] for record in records]
+        for path, data in transcripts
+        for turn in last.get(session_at(path), ())[1:]
+        if turn in resume(data).messages and turn not in resume(data).thread
+    ]

@@ -1,0 +1,151 @@
+"""What the disk holds and what it must go on holding, judged without ccs's own comparisons.
+
+A transcript counts line by line, byte for byte. Any other file counts whole.
+"""
+
+import re
+from functools import cached_property, lru_cache
+from stat import S_ISREG
+from typing import NamedTuple
+
+from tests.crash.threads import record_of
+from tests.crash.world import OWN, is_row, opened_by, session_at
+
+_STAMP = re.compile(rb'\{"type":"(relocated|worktree-state)"(?!.*"uuid")')
+
+
+@lru_cache(1 << 12)
+def lines_of(data):
+    """A half-written last line counts. A stamp does not: it says only where the file is."""
+    return frozenset(line for line in data.split(b"\n") if line and not _STAMP.match(line))
+
+
+class View:
+    """The disk at one moment."""
+
+    def __init__(self, disk):
+        self.tree = disk.tree()
+        self.transcripts, self.documents, self.journal = {}, {}, {}
+        for path, (mode, data, _) in self.tree.items():
+            if not S_ISREG(mode):
+                continue
+            if path.startswith(OWN):
+                self.journal[path] = data
+            elif ".jsonl" not in path:
+                self.documents[path] = data
+            else:
+                # Half of a line that waits to be appended is nobody's.
+                whole = data[: data.rfind(b"\n") + 1] if path.endswith(".add") else data
+                self.transcripts[path] = whole
+
+    @cached_property
+    def lines(self):
+        return frozenset().union(*map(lines_of, self.transcripts.values()))
+
+    @cached_property
+    def stranded_rows(self):
+        """The transcript that each lacks, by the row's path."""
+        opens = {path: opened_by(data) for path, data in self.documents.items() if is_row(path)}
+        return {row: path for row, path in opens.items() if path and path not in self.tree}
+
+    def lacking(self, lines):
+        """A half-written line is also held by one that starts with it."""
+        return {
+            line
+            for line in lines - self.lines
+            if record_of(line) or not any(other.startswith(line) for other in self.lines)
+        }
+
+    def remains_of(self, lines):
+        """Those that are here, and the half-written starts of the others."""
+        gone = self.lacking(lines)
+        torn = (line for line in self.lines if not record_of(line)) if gone else ()
+        return lines - gone | {part for part in torn if any(g.startswith(part) for g in gone)}
+
+    def holders_of(self, line):
+        return [path for path, data in self.transcripts.items() if line in lines_of(data)]
+
+
+def _durable(disk):
+    names, files = disk.unsynced
+    return View(disk.after_power_loss([False] * names, [0] * files))
+
+
+class Owed(NamedTuple):
+    """What was there at the start or was written by an actor, less what an actor destroyed."""
+
+    lines: frozenset
+    documents: frozenset  # each a path and its bytes
+    # An actor took their last durable copy, so a power cut may take the rest.
+    unsynced: frozenset = frozenset()
+    saved_rows: frozenset = frozenset()  # the documents that actors saved, which keep their names
+    swept: frozenset = frozenset()  # session ids
+    stranded_by_actors: frozenset = frozenset()  # paths of rows
+    disturbed: bool = False
+
+    @classmethod
+    def at_start(cls, view):
+        return cls(view.lines, frozenset(view.documents.items()))
+
+    def after(self, act, disk):
+        """Lets an actor act."""
+        before = View(disk)
+        swept = act(disk) or ()
+        after = View(disk)
+        if after.tree == before.tree:
+            return self
+        held = self.lines - before.lacking(self.lines)
+        lines = self.lines - held | after.remains_of(held) | after.lines - before.lines
+        unsynced = self.unsynced
+        if any(
+            not after.transcripts.get(p, b"").startswith(d) for p, d in before.transcripts.items()
+        ):
+            unsynced |= _durable(disk).lacking(held | lines)
+        changed = {path for path, _ in before.documents.items() ^ after.documents.items()}
+        saved = {each for each in after.documents.items() if each[0] in changed}
+        return Owed(
+            lines,
+            frozenset(each for each in self.documents if each[0] not in changed) | saved,
+            unsynced,
+            frozenset(each for each in self.saved_rows if each[0] not in changed)
+            | {each for each in saved if is_row(each[0])},
+            self.swept.union(swept),
+            self.stranded_by_actors | (after.stranded_rows.keys() - before.stranded_rows.keys()),
+            disturbed=True,
+        )
+
+    def after_syncs(self, disk):
+        if at_risk := self.unsynced & self.lines:
+            safe = at_risk - _durable(disk).lacking(at_risk)
+            return self._replace(unsynced=self.unsynced - safe)
+        return self
+
+    def after_crash(self, view, power_cut):
+        """Whatever a crash spares, or brings back, recovery must keep."""
+        if not self.unsynced:
+            return self
+        spared = view.remains_of(self.unsynced)
+        if power_cut:
+            return self._replace(lines=self.lines - self.unsynced | spared, unsynced=frozenset())
+        return self._replace(
+            lines=self.lines | spared, unsynced=self.unsynced | spared - self.lines
+        )
+
+    def excuses(self, row, transcript):
+        """Whether an actor is why this row has no transcript."""
+        return row in self.stranded_by_actors or session_at(transcript) in self.swept
+
+
+def assert_nothing_lost(view, owed, start):
+    """`start` is the disk before the operation, to say where a lost line came from."""
+    if lost := view.lacking(owed.lines):
+        line = min(lost)
+        raise AssertionError(f"bytes lost: from {start.holders_of(line) or 'an actor'}, {line}")
+    for path, data in owed.documents - view.documents.items():
+        copies = (*view.documents.values(), *view.journal.values())
+        assert any(copy.startswith(data) for copy in copies), f"bytes lost: all of {path}"
+
+
+def assert_saved_rows_stay(view, owed):
+    for path, data in owed.saved_rows:
+        assert view.documents.get(path) == data, f"row removed: another's save of {path}"

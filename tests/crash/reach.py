@@ -1,0 +1,124 @@
+"""What a person can get at through `ccs.api`. Answers are cached by the bytes that decide them."""
+
+import re
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ccs import api
+from ccs.demo.made_up import MadeUpHome
+from journal import own_files
+from journal.simulated_disk import SimulatedDisk
+from tests.crash import promises, world
+from tests.crash.content import View, assert_nothing_lost, lines_of
+from tests.crash.threads import is_message
+from tests.crash.world import PROJECTS, is_private, session_at, workspace
+
+_IN_A_LIBRARY = re.compile(
+    rf"({world.LIBRARY}|{world.NEW_LIBRARY})/(\w+)/({world.SESSION_ID})/(.+)"
+)
+
+
+class Reach(NamedTuple):
+    sessions: frozenset
+    lines: frozenset
+
+
+@cache
+def _empty_machine():
+    disk = SimulatedDisk()
+    MadeUpHome(disk, world.HOME)
+    for directory in world.DIRECTORIES:
+        own_files.make_folders(disk, directory)
+    api.use_library(workspace(disk), world.LIBRARY)
+    api.name_machine(workspace(disk), "here")
+    return disk
+
+
+@lru_cache(1 << 10)
+def _restored(machine, session_id, files):
+    """The lines that `ccs library restore` brings from a copy, where no other stands before it."""
+    disk = _empty_machine().after_kill()
+    for name, data in files:
+        own_files.save(disk, f"{world.LIBRARY}/{machine}/{session_id}/{name}", data)
+    with suppress(api.Refusal):
+        api.apply(workspace(disk), api.plan_restore(workspace(disk), session_id))
+    return frozenset().union(*map(lines_of, disk.files(PROJECTS).values()))
+
+
+class Prober:
+    """Lasts for one operation, whose histories end in few distinct states."""
+
+    def __init__(self, disk, start):
+        self._start = start
+        self._reach = {}
+        self._repaired = {}
+        self._at_start = self.reach(disk, start)
+        self._hidden_at_start = start.lines - self._at_start.lines
+
+    def reach(self, disk, view):
+        records = (each for each in view.documents.items() if each[0].endswith("/record.json"))
+        files = [each for each in (*view.transcripts.items(), *records) if not is_private(each[0])]
+        key = world.library_in_use(disk), frozenset(files)
+        if key not in self._reach:
+            self._reach[key] = self._probe(disk.after_kill(), *key)
+        return self._reach[key]
+
+    def _probe(self, disk, library_in_use, files):
+        listing = api.list_sessions(workspace(disk)).sessions
+        sessions = {session.session_id for session in listing if session.path}
+        lines, copies = set(), {}
+        for path, data in files:
+            if place := _IN_A_LIBRARY.fullmatch(path):
+                copies.setdefault(place.groups()[:3], set()).add((place[4], data))
+            elif "/subagents/" in path or session_at(path) in sessions:
+                lines |= lines_of(data)
+        for (library, machine, session_id), copy in copies.items():
+            restored = _restored(machine, session_id, frozenset(copy))
+            # After `library move` both libraries stay, and `library use` opens either.
+            if restored and (session_id in sessions or library != library_in_use):
+                sessions.add(session_id)
+                lines |= restored
+        return Reach(frozenset(sessions), frozenset(lines))
+
+    def assert_no_less(self, before, after, rolled_back):
+        sessions, lines = before.sessions - after.sessions, before.lines - after.lines
+        if rolled_back:  # it may hide again what only this operation had brought to light
+            sessions, lines = sessions & self._at_start.sessions, lines - self._hidden_at_start
+        assert not sessions, f"out of reach: session {min(sessions)}"
+        turns = list(filter(is_message, lines))
+        assert not turns, f"out of reach: {min(turns)}"
+
+    def assert_kept_is_reachable(self, disk, view, owed, kept):
+        """What no command shows is reported, and one repair shows it and buries no turn."""
+        hidden = (owed.lines & view.lines) - self.reach(disk, view).lines
+        turns = set(filter(is_message, hidden))
+        for line in turns:
+            holders = view.holders_of(line)
+            assert any(
+                promises.is_reported(path, kept) or self._was_hidden(path, line) for path in holders
+            ), f"kept unreported: {holders}"
+        ids = list(filter(None, map(session_at, view.transcripts)))
+        if turns or len(set(ids)) < len(ids):
+            repaired, reach = self._after_repair(disk, view)
+            assert_nothing_lost(repaired, owed._replace(documents=frozenset()), self._start)
+            still = turns - reach.lines
+            assert not still, f"hidden after repair: {view.holders_of(min(still))}"
+            promises.assert_last_turns_resume(repaired, "turn buried by repair")
+
+    def _was_hidden(self, path, line):
+        """An earlier operation or a mishap left it there, so this one has nothing to report."""
+        was_there = line in lines_of(self._start.transcripts.get(path, b""))
+        return was_there and (is_private(path) or line in self._hidden_at_start)
+
+    def _after_repair(self, disk, view):
+        key = frozenset(view.transcripts.items()), frozenset(view.documents.items())
+        if key not in self._repaired:
+            twin = disk.after_kill()
+            try:
+                api.apply(workspace(twin), api.plan_repair(workspace(twin)))
+            except api.Refusal as refusal:
+                raise AssertionError(f"repair refused: {refusal}") from None
+            repaired = View(twin)
+            self._repaired[key] = repaired, self.reach(twin, repaired)
+        return self._repaired[key]

@@ -1,0 +1,91 @@
+"""Fixed histories. Each step names a rule of the machine, and only the last step is crashed."""
+
+from tests.crash import mishaps
+from tests.crash.actors import (
+    CarriesOn,
+    CopiesRows,
+    DeletesInTheApp,
+    Rewrites,
+    RewritesElsewhere,
+    SavesRow,
+    StillOpen,
+    Sweeps,
+    SweepsElsewhere,
+)
+from tests.crash.explorer import Depth, Trouble
+from tests.crash.machine import Crashes
+
+ONLY_THE_END = Depth(steps=0, power_cuts=0)
+
+
+def play(script, depth, capable, machine=Crashes):
+    """Returns the outcome of the last step."""
+    crashes = machine()
+    crashes.start(can_link=capable, can_swap=capable)
+    for number, (name, *arguments) in enumerate(script, 1):
+        crashes.depth = depth if number == len(script) else ONLY_THE_END
+        getattr(crashes, name)(*arguments)
+    return crashes.outcome
+
+
+MOVE = ("move", "one", "/h/code/c")
+PUBLISH = ("publish", "one")
+
+# Each ends in an operation of the kind that its first word names.
+OPERATIONS = {
+    "move": [MOVE],
+    "move of an open session": [(*MOVE, Trouble(between=StillOpen("one")))],
+    "sync": [("sync", False, False)],
+    "update": [("someone_acts", SavesRow(0, "title")), ("sync", False, True)],
+    "repoint": [("repoint", "one", "two", "play")],
+    "new-row": [("new_row", "two", "play")],
+    "retitle": [("retitle", "one", "cut \ud83d")],
+    "move --project": [("move_project", "/h/code/a", "/h/code/c")],
+    "undo of a project": [("move_project", "/h/code/a", "/h/code/c"), ("undo",)],
+    **{f"repair of {mishap.__name__}": [("repair", mishap)] for mishap in mishaps.MISHAPS},
+    "undo of a repair": [("repair", mishaps.a_second_copy), ("undo",)],
+    "undo of a name given back": [("repair", mishaps.a_private_name), ("undo",)],
+    "mirror": [("someone_acts", SavesRow(0, "title")), ("mirror", True, False)],
+    "mirror --deletions": [("someone_acts", DeletesInTheApp(0)), ("mirror", False, True)],
+    "mirror --while-running": [("new_row", "three", "play"), ("mirror_while_the_app_writes",)],
+    "tidy": [("tidy", False)],
+    "share of all": [("share",)],
+    "share of a new session": [("take_news", "abroad")],
+    "share of their turns": [PUBLISH, ("take_news", "one")],
+    "share of our turns": [PUBLISH, ("someone_acts", CarriesOn("one")), PUBLISH],
+    "undo of an import": [("take_news", "abroad"), ("undo",)],
+    "restore": [PUBLISH, ("restore", "one")],
+    "prune": [PUBLISH, ("prune",)],
+    "exclude": [PUBLISH, ("exclude", "one")],
+    "library-move": [PUBLISH, ("move_library",)],
+    "hook install": [("hook", True)],
+    "hook uninstall": [("hook", True), ("hook", False)],
+    "undo": [("move", "two", "/h/code/a"), ("undo",)],
+}
+
+# In each, an actor turns what looks like a spare copy into the only one.
+HAZARDS = {
+    "a reply is rewritten between two shares": [PUBLISH, (*PUBLISH, Trouble((Rewrites("one"),)))],
+    "their subagent is rewritten before an import": [
+        PUBLISH,
+        ("take_news", "one", Trouble((RewritesElsewhere("one", subagent=True),))),
+    ],
+    "their copy is rewritten before a prune": [
+        PUBLISH,
+        ("prune", Trouble((RewritesElsewhere("one"),))),
+    ],
+    "the source of a move is swept": [(*MOVE, Trouble(between=Sweeps("one", copy=0)))],
+    "the source of a publish is swept": [(*PUBLISH, Trouble(between=Sweeps("one")))],
+    "the source of an import is swept": [
+        ("take_news", "abroad", Trouble(between=SweepsElsewhere("abroad")))
+    ],
+    "the source of imported turns is swept": [
+        PUBLISH,
+        ("take_news", "one", Trouble(between=SweepsElsewhere("one"))),
+    ],
+    "the user carries on before an import is recovered": [
+        PUBLISH,
+        ("take_news", "one", Trouble(between=CarriesOn("one"))),
+    ],
+    "a synced row is copied in by hand": [("sync", False, False, Trouble(between=CopiesRows()))],
+}
