@@ -9,7 +9,7 @@ from stat import S_ISREG
 from typing import NamedTuple
 
 from tests.crash.threads import record_of
-from tests.crash.world import OWN, is_row, opened_by, session_at
+from tests.crash.world import HOME, OWN, is_row, opened_by, session_at
 
 _STAMP = re.compile(rb'\{"type":"(relocated|worktree-state)"(?!.*"uuid")')
 
@@ -136,11 +136,18 @@ class Owed(NamedTuple):
         return row in self.stranded_by_actors or session_at(transcript) in self.swept
 
 
+def _sort_of(holders):
+    if not holders:
+        return "an actor"
+    owner = "local" if min(holders).startswith(HOME) else "library"
+    return f"a {owner} {'subagent' if '/subagents/' in min(holders) else 'transcript'}"
+
+
 def assert_nothing_lost(view, owed, start):
     """`start` is the disk before the operation, to say where a lost line came from."""
     if lost := view.lacking(owed.lines):
-        line = min(lost)
-        raise AssertionError(f"bytes lost: from {start.holders_of(line) or 'an actor'}, {line}")
+        holders = start.holders_of(min(lost))
+        raise AssertionError(f"bytes lost from {_sort_of(holders)}: {holders}, {min(lost)}")
     for path, data in owed.documents - view.documents.items():
         copies = (*view.documents.values(), *view.journal.values())
         assert any(copy.startswith(data) for copy in copies), f"bytes lost: all of {path}"

@@ -5,6 +5,7 @@ and ends with a tally of failures and the shortest story of each sort.
 """
 
 import argparse
+import math
 import sys
 import time
 import traceback
@@ -31,21 +32,21 @@ class Findings:
     def add(self, failure, story, trouble):
         later = filter(None, (trouble.during, trouble.between)) if failure.disturbed else ()
         actors = " and ".join(type(actor).__name__ for actor in later) or "no actor since the plan"
-        sort = failure.kind, failure.op_type
-        self.counts[*sort, actors] += 1
-        self.first_seen.setdefault((*sort, actors), time.process_time())
+        sort = failure.kind, failure.op_type, actors
+        self.counts[sort] += 1
+        self.first_seen.setdefault(sort, tally["histories"] + 1)
         told = [*story, f"crashed at {failure.phase}", str(failure.error)[:400]]
         if not isinstance(failure.error, AssertionError):
             told += traceback.format_tb(failure.error.__traceback__)[-3:]
-        best = self.shortest.setdefault((*sort, actors), told)
-        self.shortest[*sort, actors] = min(best, told, key=len)
+        self.shortest[sort] = min(self.shortest.get(sort, told), told, key=len)
 
     def show(self):
         for sort, told in sorted(self.shortest.items()):
             print("\n" + ", ".join(sort), *told, sep="\n    ")
-        print("\nhistories  first at  failure")
+        if self.counts:
+            print("\nhistories  the first  failure")
         for sort, count in sorted(self.counts.items()):
-            print(f"{count:9,}  {self.first_seen[sort]:6.0f} s  {', '.join(sort)}")
+            print(f"{count:9,}  {self.first_seen[sort]:9,}  {', '.join(sort)}")
 
 
 def search(number, chosen_depth, findings):
@@ -71,9 +72,10 @@ def main():
     parser.add_argument("histories", type=int, nargs="?", default=1_000_000)
     parser.add_argument("first_seed", type=int, nargs="?", default=0)
     parser.add_argument("--wide", action="store_true", help="crash each operation at few steps")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this CPU time")
     options, findings = parser.parse_args(), Findings()
     number = options.first_seed
-    while tally["histories"] < options.histories:
+    while tally["histories"] < options.histories and time.process_time() < options.seconds:
         search(number, WIDE if options.wide else DEEP, findings)
         seconds, failed = time.process_time(), findings.counts.total()
         print(f"seed {number}, {seconds:.0f} s, {failed} failed: {dict(tally)}", flush=True)

@@ -59,12 +59,12 @@ class OnlyLossesCount(Crashes):
     """A sabotaged engine also leaves a mess, which must not be mistaken for finding the loss."""
 
     def on_failure(self, failure):
-        if failure.kind == "bytes lost":
+        if failure.kind.startswith("bytes lost"):
             super().on_failure(failure)
 
 
 def test_it_finds_the_loss_without_the_guarded_removal(monkeypatch):
-    monkeypatch.setattr(removal, "may_unlink", lambda look: True)
+    monkeypatch.setattr(removal, "may_unlink", lambda disk, removal: True)
     with pytest.raises(AssertionError, match="bytes lost"):
         play(OPERATIONS["move of an open session"], KILLS, True, OnlyLossesCount)
 
