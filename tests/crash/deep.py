@@ -1,7 +1,7 @@
 """The long profile of the crash test. It uses only the simulated disk.
 
 A history is one distinct crashed state, recovered and checked. The search goes on after a failure,
-and ends with a tally of failures and the shortest story of each sort.
+and ends with a tally of failures and the shortest story of each sort, as a script.
 """
 
 import argparse
@@ -35,7 +35,8 @@ class Findings:
         sort = failure.kind, failure.op_type, actors
         self.counts[sort] += 1
         self.first_seen.setdefault(sort, tally["histories"] + 1)
-        told = [*story, f"crashed at {failure.phase}", str(failure.error)[:400]]
+        told = [*(f"{step!r}," for step in story), f"crashed at {failure.phase}"]
+        told.append(ascii(str(failure.error))[:400])
         if not isinstance(failure.error, AssertionError):
             told += traceback.format_tb(failure.error.__traceback__)[-3:]
         self.shortest[sort] = min(self.shortest.get(sort, told), told, key=len)
@@ -78,8 +79,9 @@ def main():
     while tally["histories"] < options.histories and time.process_time() < options.seconds:
         search(number, WIDE if options.wide else DEEP, findings)
         seconds, failed = time.process_time(), findings.counts.total()
-        print(f"seed {number}, {seconds:.0f} s, {failed} failed: {dict(tally)}", flush=True)
+        print(f"seed {number}, {seconds:.0f} s, {failed} of {tally['histories']:,} failed", flush=True)
         number += 1
+    print(dict(tally))
     findings.show()
     return bool(findings.counts)
 

@@ -1,6 +1,7 @@
 """The operations and actors from which Hypothesis draws histories."""
 
-from functools import cache
+from functools import cache, wraps
+from inspect import signature
 
 from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
@@ -63,6 +64,21 @@ def _world_with(can_link, can_swap, past):
     return disk
 
 
+def step(**strategies):
+    """A rule that adds itself to the story, in the form that `scripts.play` takes."""
+
+    def decorate(method):
+        @wraps(method)
+        def telling(self, *arguments, **drawn):
+            names = list(signature(method).parameters)[1 + len(arguments) :]
+            self.story.append((method.__name__, *arguments, *(drawn[n] for n in names if drawn)))
+            method(self, *arguments, **drawn)
+
+        return rule(**strategies)(telling)
+
+    return decorate
+
+
 class Crashes(RuleBasedStateMachine):
     depth = Depth()
 
@@ -76,125 +92,124 @@ class Crashes(RuleBasedStateMachine):
         self.disk = _world_with(can_link, can_swap, past).after_kill()
         self.seed = seed
         self.recovered = []
-        self.story = [f"start({can_link=}, {can_swap=}, {past=}, {seed=})"]
+        self.story = [("start", can_link, can_swap, past, seed)]
 
     def on_failure(self, failure):
-        failure.error.add_note("\n".join([*self.story, f"crashed at {failure.phase}"]))
+        failure.error.add_note("\n".join([*map(repr, self.story), f"crashed at {failure.phase}"]))
         raise failure.error
+
+    def _let(self, actor):
+        actor.ready(self.disk, None)(self.disk)
 
     def operate(self, trouble, planner, *arguments, **options):
         for actor in trouble.before:
-            self.someone_acts(actor)
+            self._let(actor)
         app_open = isinstance(trouble.during, actors.BusyApp)
         try:
             plan = planner(world.workspace(self.disk, app_open), *arguments, **options)
         except api.Refusal:
             self.outcome = None
             return
-        self.story.append(f"{plan.summary}, with {trouble._replace(before=())}")
         world.settle(self.disk)
         explorer = Explorer(self.disk, plan, trouble, self.depth, self.seed, self.on_failure)
         self.outcome = explorer.run()
         self.recovered = explorer.recovered
 
-    @rule(actor=earlier_actors | st.builds(actors.DeletesInTheApp, st.integers(0, 3)))
+    @step(actor=earlier_actors | st.builds(actors.DeletesInTheApp, st.integers(0, 3)))
     def someone_acts(self, actor):
-        self.story.append(repr(actor))
-        actor.ready(self.disk, None)(self.disk)
+        self._let(actor)
 
-    @rule(position=st.integers(0, 99))
+    @step(position=st.integers(0, 99))
     def go_on_from_a_recovery_that_kept_something(self, position):
         if self.recovered:
-            self.story.append(f"goes on from recovery {position} of those that kept something")
             self.disk, self.recovered = self.recovered[position % len(self.recovered)], []
 
-    @rule(session=sessions, directory=directories, trouble=troubles)
+    @step(session=sessions, directory=directories, trouble=troubles)
     def move(self, session, directory, trouble=CALM):
         self.operate(trouble, api.plan_move, made_up_id(session), directory)
 
-    @rule(backwards=st.booleans(), update=st.booleans(), trouble=troubles)
+    @step(backwards=st.booleans(), update=st.booleans(), trouble=troubles)
     def sync(self, backwards, update, trouble=CALM):
         source, target = map(made_up_id, world.ACCOUNTS[:: -1 if backwards else 1])
         options = api.SyncOptions(target, source, update=update, allow_orphan=update)
         self.operate(trouble, api.plan_sync, options)
 
-    @rule(row=sessions, to=sessions, account=accounts, trouble=troubles)
+    @step(row=sessions, to=sessions, account=accounts, trouble=troubles)
     def repoint(self, row, to, account, trouble=CALM):
         ids = map(made_up_id, (f"row {row}", to))
         self.operate(trouble, api.plan_repoint, *ids, store=made_up_id(account))
 
-    @rule(session=sessions, account=accounts, trouble=troubles)
+    @step(session=sessions, account=accounts, trouble=troubles)
     def new_row(self, session, account, trouble=CALM):
         self.operate(trouble, api.plan_new_row, made_up_id(session), store=made_up_id(account))
 
-    @rule(session=sessions, title=st.sampled_from(["plain", "cut \ud83d"]), trouble=troubles)
+    @step(session=sessions, title=st.sampled_from(["plain", "cut \ud83d"]), trouble=troubles)
     def retitle(self, session, title, trouble=CALM):
         self.operate(trouble, api.plan_retitle, made_up_id(session), title)
 
-    @rule(old=directories, new=directories, trouble=troubles)
+    @step(old=directories, new=directories, trouble=troubles)
     def move_project(self, old, new, trouble=CALM):
         self.operate(trouble, api.plan_project_move, old, new)
 
-    @rule(mishap=st.sampled_from([None, *MISHAPS]), trouble=troubles)
+    @step(mishap=st.sampled_from([None, *MISHAPS]), trouble=troubles)
     def repair(self, mishap, trouble=CALM):
         if mishap:
-            self.story.append(mishap.__name__)
-            mishap(self.disk)
+            MISHAPS[mishap](self.disk)
         self.operate(trouble, api.plan_repair)
 
-    @rule(update=st.booleans(), deletions=st.booleans(), trouble=troubles)
+    @step(update=st.booleans(), deletions=st.booleans(), trouble=troubles)
     def mirror(self, update, deletions, trouble=CALM):
         self.operate(
             trouble, api.plan_mirror, api.MirrorOptions(update=update, deletions=deletions)
         )
 
-    @rule(trouble=troubles)
+    @step(trouble=troubles)
     def mirror_while_the_app_writes(self, trouble=CALM):
         options = api.MirrorOptions(update=True, deletions=True, while_running=True)
         self.operate(trouble._replace(during=actors.BusyApp()), api.plan_mirror, options)
 
-    @rule(unarchive=st.booleans(), trouble=troubles)
+    @step(unarchive=st.booleans(), trouble=troubles)
     def tidy(self, unarchive, trouble=CALM):
         self.operate(trouble, api.plan_tidy, api.TidyOptions(older_than=0, unarchive=unarchive))
 
-    @rule(trouble=troubles)
+    @step(trouble=troubles)
     def share(self, trouble=CALM):
         self.operate(trouble, api.plan_share)
 
-    @rule(session=sessions, trouble=troubles)
+    @step(session=sessions, trouble=troubles)
     def publish(self, session, trouble=CALM):
         options = api.ShareOptions(only=made_up_id(session), publish_only=True)
         self.operate(trouble, api.plan_share, options)
 
-    @rule(session=st.sampled_from(["one", "abroad"]), trouble=troubles)
+    @step(session=st.sampled_from(["one", "abroad"]), trouble=troubles)
     def take_news(self, session, trouble=CALM):
-        self.someone_acts(actors.GoesOnElsewhere(session))
+        self._let(actors.GoesOnElsewhere(session))
         self.operate(trouble, api.plan_share, api.ShareOptions(only=made_up_id(session)))
 
-    @rule(session=sessions, trouble=troubles)
+    @step(session=sessions, trouble=troubles)
     def restore(self, session, trouble=CALM):
         if any(made_up_id(session) in path for path in self.disk.tree(world.LIBRARY)):
-            self.someone_acts(actors.Sweeps(session))
+            self._let(actors.Sweeps(session))
         self.operate(trouble, api.plan_restore, made_up_id(session))
 
-    @rule(trouble=troubles)
+    @step(trouble=troubles)
     def prune(self, trouble=CALM):
-        self.someone_acts(actors.GoesOnElsewhere("one"))  # or there is hardly ever a copy to prune
+        self._let(actors.GoesOnElsewhere("one"))  # or there is hardly ever a copy to prune
         self.operate(trouble, api.plan_prune, 0)
 
-    @rule(session=sessions, trouble=troubles)
+    @step(session=sessions, trouble=troubles)
     def exclude(self, session, trouble=CALM):
         self.operate(trouble, api.plan_exclude, made_up_id(session))
 
-    @rule(trouble=troubles)
+    @step(trouble=troubles)
     def move_library(self, trouble=CALM):
         self.operate(trouble, api.plan_library_move, world.NEW_LIBRARY)
 
-    @rule(install=st.booleans(), trouble=troubles)
+    @step(install=st.booleans(), trouble=troubles)
     def hook(self, install, trouble=CALM):
         self.operate(trouble, api.plan_hook, install=install)
 
-    @rule(newest=st.booleans(), trouble=troubles)
+    @step(newest=st.booleans(), trouble=troubles)
     def undo(self, newest=False, trouble=CALM):
         found = api.operations(world.workspace(self.disk))
         self.operate(trouble, api.plan_undo, found[0].op_id if newest and found else None)

@@ -42,4 +42,7 @@ def a_private_name(disk):
         disk.rename(path, private_name(path, f"{next(threads.serials):08}", ASIDE))
 
 
-MISHAPS = [a_row_of_nul_bytes, lost_rows, a_second_copy, a_split, a_private_name]
+MISHAPS = {
+    mishap.__name__: mishap
+    for mishap in (a_row_of_nul_bytes, lost_rows, a_second_copy, a_split, a_private_name)
+}

@@ -1,6 +1,5 @@
 """Fixed histories. Each step names a rule of the machine, and only the last step is crashed."""
 
-from tests.crash import mishaps
 from tests.crash.actors import (
     CarriesOn,
     CopiesRows,
@@ -14,6 +13,7 @@ from tests.crash.actors import (
 )
 from tests.crash.explorer import Depth, Trouble
 from tests.crash.machine import Crashes
+from tests.crash.mishaps import MISHAPS
 
 ONLY_THE_END = Depth(steps=0, power_cuts=0)
 
@@ -42,9 +42,9 @@ OPERATIONS = {
     "retitle": [("retitle", "one", "cut \ud83d")],
     "move --project": [("move_project", "/h/code/a", "/h/code/c")],
     "undo of a project": [("move_project", "/h/code/a", "/h/code/c"), ("undo",)],
-    **{f"repair of {mishap.__name__}": [("repair", mishap)] for mishap in mishaps.MISHAPS},
-    "undo of a repair": [("repair", mishaps.a_second_copy), ("undo",)],
-    "undo of a name given back": [("repair", mishaps.a_private_name), ("undo",)],
+    **{f"repair of {mishap}": [("repair", mishap)] for mishap in MISHAPS},
+    "undo of a repair": [("repair", "a_second_copy"), ("undo",)],
+    "undo of a name given back": [("repair", "a_private_name"), ("undo",)],
     "mirror": [("someone_acts", SavesRow(0, "title")), ("mirror", True, False)],
     "mirror --deletions": [("someone_acts", DeletesInTheApp(0)), ("mirror", False, True)],
     "mirror --while-running": [("new_row", "three", "play"), ("mirror_while_the_app_writes",)],
