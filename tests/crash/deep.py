@@ -79,7 +79,9 @@ def main():
     while tally["histories"] < options.histories and time.process_time() < options.seconds:
         search(number, WIDE if options.wide else DEEP, findings)
         seconds, failed = time.process_time(), findings.counts.total()
-        print(f"seed {number}, {seconds:.0f} s, {failed} of {tally['histories']:,} failed", flush=True)
+        print(
+            f"seed {number}, {seconds:.0f} s, {failed} of {tally['histories']:,} failed", flush=True
+        )
         number += 1
     print(dict(tally))
     findings.show()

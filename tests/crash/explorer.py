@@ -44,13 +44,15 @@ class Failure(NamedTuple):
 
 
 class Explorer:
-    def __init__(self, disk, plan, trouble, depth, seed, on_failure):
+    def __init__(self, disk, plan, trouble, depth, seed, on_failure, once_lacking):
+        """`once_lacking` are the transcripts that a row has lacked, earlier in the story."""
         self.disk = disk
         self.plan = plan
         self.trouble = trouble
         self.depth = depth
         self.chance = random.Random(seed)
         self.on_failure = on_failure
+        self.once_lacking = once_lacking
         self.untouched = disk.after_kill()
         self.before = View(disk)
         self.earlier_ops = set(disk.names(f"{OWN}/ops"))
@@ -124,6 +126,13 @@ class Explorer:
             stranded |= View(rehearsal).stranded_rows.keys()
         return stranded
 
+    def _was_lacking_before(self, row, transcript, owed, log):
+        """Going back may take out a transcript that no row had without this operation."""
+        copied_in = row not in self.before.tree and row in dict(owed.saved_rows)
+        if copied_in and not log.committed:
+            return transcript not in self.before.tree
+        return self.plan.summary.startswith("Undo: Share") and transcript in self.once_lacking
+
     def _crash_at_each(self, moments, between, again):
         for killed, owed in moments:
             is_end = killed is moments[-1][0]
@@ -177,7 +186,9 @@ class Explorer:
         stranded = [
             row
             for row, transcript in view.stranded_rows.items()
-            if row not in self._may_be_stranded and not owed.excuses(row, transcript)
+            if row not in self._may_be_stranded
+            and not owed.excuses(row, transcript)
+            and not self._was_lacking_before(row, transcript, owed, log)
         ]
         assert not stranded, f"row stranded: {stranded}"
         strays = promises.private_names(view) - self.before.tree.keys() - self.planned

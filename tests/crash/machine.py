@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from ccs import api
 from ccs.demo.made_up import made_up_id
 from tests.crash import actors, world
+from tests.crash.content import View
 from tests.crash.explorer import Depth, Explorer, Trouble
 from tests.crash.mishaps import MISHAPS
 
@@ -92,6 +93,7 @@ class Crashes(RuleBasedStateMachine):
         self.disk = _world_with(can_link, can_swap, past).after_kill()
         self.seed = seed
         self.recovered = []
+        self.once_lacking = set()
         self.story = [("start", can_link, can_swap, past, seed)]
 
     def on_failure(self, failure):
@@ -111,7 +113,10 @@ class Crashes(RuleBasedStateMachine):
             self.outcome = None
             return
         world.settle(self.disk)
-        explorer = Explorer(self.disk, plan, trouble, self.depth, self.seed, self.on_failure)
+        self.once_lacking.update(View(self.disk).stranded_rows.values())
+        explorer = Explorer(
+            self.disk, plan, trouble, self.depth, self.seed, self.on_failure, self.once_lacking
+        )
         self.outcome = explorer.run()
         self.recovered = explorer.recovered
 

@@ -109,7 +109,11 @@ class Prober:
     def _was_hidden(self, path, line):
         """An earlier operation or a mishap left it there, so this one has nothing to report."""
         was_there = line in lines_of(self._start.transcripts.get(path, b""))
-        return was_there and (is_private(path) or line in self._hidden_at_start)
+        place = _IN_A_LIBRARY.fullmatch(path)
+        unrecorded = (
+            place and "/".join([*place.groups()[:3], "record.json"]) not in self._start.tree
+        )
+        return was_there and (is_private(path) or unrecorded or line in self._hidden_at_start)
 
     def _after_repair(self, disk, view):
         key = frozenset(view.transcripts.items()), frozenset(view.documents.items())
