@@ -22,14 +22,14 @@ def private_files(library: Library, is_our_operation: Callable[[str], bool]) -> 
 
 
 def unrecorded_files(disk: Disk, library: Library) -> Iterator[str]:
-    """The files of this machine's copies whose transcript has outgrown its record, or has none."""
+    """The files of this machine's copies that have no record, or have outgrown it."""
     with suppress(OSError):
         for name in filter(UUID.fullmatch, disk.names(library.own_folder)):
             folder, entry = os.path.join(library.own_folder, name), library.own_entry(name.lower())
             found = disk.stat(os.path.join(folder, f"{name}.jsonl"))
             if entry is None and disk.stat(os.path.join(folder, RECORD_NAME)):
                 continue  # a record that cannot be read here is the library's to report
-            if found and (entry is None or found.size > entry.record.transcript.size):
+            if entry is None or (found and found.size > entry.record.transcript.size):
                 yield from (p for p in library.files(folder) if place_in(library, p))
 
 

@@ -88,4 +88,8 @@ HAZARDS = {
         ("take_news", "one", Trouble(between=CarriesOn("one"))),
     ],
     "a synced row is copied in by hand": [("sync", False, False, Trouble(between=CopiesRows()))],
+    "a subagent is rewritten before an exclusion is recovered": [
+        PUBLISH,
+        ("exclude", "one", Trouble(between=Rewrites("one", subagent=True))),
+    ],
 }
