@@ -6,7 +6,7 @@ import time
 from journal import own_files
 from journal.disk import Stat
 from journal.evidence import holds, is_blank_staging, starts_with
-from journal.private_names import ASIDE, NEW
+from journal.private_names import ASIDE, NEW, parse_private_name
 from journal.records import Drop, Kept, Move
 from journal.removal import Removal, remove_guarded
 from journal.steps import Conflict, Steps
@@ -54,6 +54,9 @@ class MoveSteps(Steps[Move]):
         found = self.disk.stat(self.path)
         if found and (found.size < self.effect.size or self.name_is_taken()):
             return []  # someone else's file, even if the source happens to start with it
+        if found and parse_private_name(self.effect.source) and not self._is_as_planned(found):
+            # The source may be a link to it, but nobody would find the new lines there.
+            return [Kept(self.path, "changed by another program, so it keeps its proper name")]
         removal = Removal(self.path, self.private(ASIDE), (self.effect.source,))
         return remove_guarded(self.disk, [removal])
 
@@ -83,10 +86,13 @@ class MoveSteps(Steps[Move]):
             raise Conflict(f"{source} was changed by another program")
 
     def _expect_source_unchanged(self) -> Stat:
-        found, effect = self.disk.stat(self.effect.source), self.effect
-        if found is None or (found.size, found.mtime_ns) != (effect.size, effect.mtime_ns):
-            raise Conflict(f"{effect.source} was changed by another program")
+        found = self.disk.stat(self.effect.source)
+        if found is None or not self._is_as_planned(found):
+            raise Conflict(f"{self.effect.source} was changed by another program")
         return found
+
+    def _is_as_planned(self, found: Stat) -> bool:
+        return (found.size, found.mtime_ns) == (self.effect.size, self.effect.mtime_ns)
 
 
 class DropSteps(Steps[Drop]):

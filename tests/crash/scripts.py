@@ -92,4 +92,7 @@ HAZARDS = {
         PUBLISH,
         ("exclude", "one", Trouble(between=Rewrites("one", subagent=True))),
     ],
+    "the user carries on under a name that a repair gave back": [
+        ("repair", "a_private_name", Trouble(between=CarriesOn("two")))
+    ],
 }
