@@ -1,7 +1,7 @@
 """Plans `ccs move --project OLD NEW`: follows a folder that was renamed or moved."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ccs.claude import paths
@@ -99,13 +99,21 @@ class _ProjectMove:
         recorded = (copy.facts.directory for copy in session.copies)
         return any(map(self._covers, recorded)) or any(map(self._names_it, session.rows))
 
+    def _directories_of(self, session: Session) -> Iterator[str | None]:
+        """A transcript that names another directory is still where the row that opens it looks."""
+        yield from (copy.facts.directory for copy in session.copies)
+        folders = {copy.folder for copy in session.copies}
+        for directory in filter(None, (row.facts.directory for row in session.rows)):
+            if self._survey.projects.folder_for(directory) in folders:
+                yield directory
+
     def _move_session(self, session: Session) -> None:
         survey = self._survey
         if session.remote:
             self._plan.skipped["remote"] += 1
             return
         relocation = Relocation(self._plan, survey)
-        recorded = next(filter(self._covers, (c.facts.directory for c in session.copies)), None)
+        recorded = next(filter(self._covers, self._directories_of(session)), None)
         directory, emptied = self._moved(recorded or session.directory), []
         if recorded:
             folder = survey.projects.folder_for(directory)

@@ -174,6 +174,18 @@ class SweepsElsewhere(Actor):
         return lambda disk: delete(disk, elsewhere.folder_of(disk, session_id))
 
 
+@dataclass(frozen=True)
+class NamesAnotherDirectory(Actor):
+    """A transcript says that it is on the other machine, as one copied in by hand does."""
+
+    session: str
+
+    def ready(self, disk, plan):
+        session_id = made_up_id(self.session)
+        (path,) = transcripts_of(disk, session_id)
+        return lambda disk: append(disk, path, elsewhere.stamp(session_id))
+
+
 class CopiesRows(Actor):
     """A person puts in by hand the very rows that the plan would create."""
 

@@ -18,6 +18,10 @@ def folder_of(disk, session_id):
     return f"{library_in_use(disk)}/there/{session_id}"
 
 
+def stamp(session_id):
+    return compact({"type": "relocated", "sessionId": session_id, "relocatedCwd": DIRECTORY})
+
+
 def go_on(disk, session_id, serial, subagent_serial):
     """It imports what continues its copy, takes a turn, and publishes."""
     folder, ours = folder_of(disk, session_id), f"{library_in_use(disk)}/here/{session_id}"
@@ -30,7 +34,7 @@ def go_on(disk, session_id, serial, subagent_serial):
             for line in offered.splitlines()
             if line not in data and not (is_message(line) and record_of(line)["uuid"] in known)
         )
-        data += compact({"type": "relocated", "sessionId": session_id, "relocatedCwd": DIRECTORY})
+        data += stamp(session_id)
     data += carried_on(data, serial, session_id, DIRECTORY)
     other_programs.save(disk, f"{folder}/{name}", data)
     if not disk.stat(f"{folder}/{subagent}"):

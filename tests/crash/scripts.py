@@ -4,6 +4,7 @@ from tests.crash.actors import (
     CarriesOn,
     CopiesRows,
     DeletesInTheApp,
+    NamesAnotherDirectory,
     Rewrites,
     RewritesElsewhere,
     SavesRow,
@@ -41,6 +42,10 @@ OPERATIONS = {
     "new-row": [("new_row", "two", "play")],
     "retitle": [("retitle", "one", "cut \ud83d")],
     "move --project": [("move_project", "/h/code/a", "/h/code/c")],
+    "move --project of a transcript from elsewhere": [
+        ("someone_acts", NamesAnotherDirectory("one")),
+        ("move_project", "/h/code/a", "/h/code/c"),
+    ],
     "undo of a project": [("move_project", "/h/code/a", "/h/code/c"), ("undo",)],
     **{f"repair of {mishap}": [("repair", mishap)] for mishap in MISHAPS},
     "undo of a repair": [("repair", "a_second_copy"), ("undo",)],
