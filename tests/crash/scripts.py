@@ -20,17 +20,18 @@ ONLY_THE_END = Depth(steps=0, power_cuts=0)
 
 
 def play(script, depth, capable, machine=Crashes):
-    """Returns the outcome of the last step."""
+    """Returns the machine, with the disk and the outcome that the last step left."""
     crashes = machine()
-    crashes.start(can_link=capable, can_swap=capable)
+    crashes.start(can_link=capable, can_swap=capable)  # a story's own "start" overrides this
     for number, (name, *arguments) in enumerate(script, 1):
         crashes.depth = depth if number == len(script) else ONLY_THE_END
         getattr(crashes, name)(*arguments)
-    return crashes.outcome
+    return crashes
 
 
 MOVE = ("move", "one", "/h/code/c")
 PUBLISH = ("publish", "one")
+SPLIT = (*MOVE, Trouble(during=StillOpen("one"), at=0.99))
 
 # Each ends in an operation of the kind that its first word names.
 OPERATIONS = {

@@ -4,13 +4,15 @@ import pytest
 from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from ccs.demo.made_up import made_up_id
 from journal import removal
 from journal.simulated_disk import SimulatedDisk
 from protocols import PROTOCOLS
 from tests.crash import world
 from tests.crash.explorer import Depth, tally
 from tests.crash.machine import SEARCH, Crashes
-from tests.crash.scripts import HAZARDS, OPERATIONS, play
+from tests.crash.scripts import HAZARDS, ONLY_THE_END, OPERATIONS, SPLIT, play
+from tests.crash.threads import resume
 
 KILLS = Depth(power_cuts=0)
 # The quick suite kills on one kind of disk. The slow one also cuts the power, on both kinds.
@@ -45,14 +47,29 @@ def test_every_declared_machine_has_a_script():
 @pytest.mark.parametrize("name", OPERATIONS)
 @each_depth
 def test_an_operation_is_crashed_at_every_step(name, depth, capable):
-    outcome = play(OPERATIONS[name], depth, capable)
+    outcome = play(OPERATIONS[name], depth, capable).outcome
     assert (outcome.op_type, outcome.result) == (name.split()[0], "completed")
 
 
 @pytest.mark.parametrize("name", HAZARDS)
 @each_depth
 def test_the_only_copy_stays_within_reach(name, depth, capable):
-    assert play(HAZARDS[name], depth, capable), "the last step was refused, so nothing was tried"
+    outcome = play(HAZARDS[name], depth, capable).outcome
+    assert outcome, "the last step was refused, so nothing was tried"
+
+
+@each_depth
+def test_repair_joins_a_session_that_a_move_split(depth, capable):
+    crashes = play([SPLIT], ONLY_THE_END, capable)
+    halves = world.transcripts_of(crashes.disk, made_up_id("one"))
+    turns = {turn for half in halves for turn in resume(crashes.disk.read(half)).messages}
+    assert len(halves) == 2
+
+    crashes.depth = depth
+    crashes.repair(None)
+
+    (joined,) = world.transcripts_of(crashes.disk, made_up_id("one"))
+    assert set(resume(crashes.disk.read(joined)).thread) == turns
 
 
 class OnlyLossesCount(Crashes):
