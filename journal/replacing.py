@@ -1,7 +1,9 @@
 """The steps of effects that create, replace or remove a file: swap, then look at what came out."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from journal.digests import digest_of, file_digest
@@ -123,12 +125,38 @@ class EditSteps(_ReplaceSteps[Edit]):
         return written
 
     def take_back(self) -> list[Kept]:
-        after = self.effect.after
-        for name in (self.path, self.private(ASIDE)):
+        after, aside = self.effect.after, self.private(ASIDE)
+        for name in (self.path, aside):
             # An operation with a format 1 log made no copy of a file that it created.
             if after and not self.effect.before and file_digest(self.disk, name) == after:
                 self._copy_into_journal(after, self.disk.chunks(name))
-        return super().take_back()
+        is_ours = self.effect.before is None and self.in_place and not self._is_withdrawn()
+        if is_ours and not self.disk.stat(aside):
+            # It stays aside until the leftovers go, to show that a file at its name is another's.
+            with suppress(FileNotFoundError):
+                self.disk.rename(self.path, aside)
+        return [] if self._is_withdrawn() else super().take_back()
+
+    def note_withdrawal(self) -> None:
+        if self._is_withdrawn() and not self.disk.stat(self._withdrawal_note):
+            self.disk.create(self._withdrawal_note, [], 0o600)
+
+    @property
+    def _withdrawal_note(self) -> str:
+        """An empty file in the journal, named after the target."""
+        return self.site.copy_path(digest_of([os.fsencode(self.path)])) + ".withdrawn"
+
+    def _is_withdrawn(self) -> bool:
+        """Whether a file that it creates is known not to be at its name, whatever is there."""
+        if self.effect.before is not None:
+            return False
+        unpublished = self.disk.stat(self.private(NEW)) and not self.disk.stat(self.path)
+        return bool(
+            unpublished
+            or self.name_is_taken()
+            or file_digest(self.disk, self.private(ASIDE)) == self.effect.after
+            or self.disk.stat(self._withdrawal_note)
+        )
 
     def removal_of_new(self) -> Removal:
         return self._removal(self.path, self.private(ASIDE), self.effect.after)

@@ -77,6 +77,9 @@ class Steps(Generic[E]):
         """Reverse `publish`, if it happened. Needs no free space."""
         return []
 
+    def note_withdrawal(self) -> None:
+        """Before the leftovers go: put in the journal what only they show a later recovery."""
+
     def leftovers(self) -> list[Removal]:
         """The private names to remove once everything is taken back."""
         return []

@@ -35,6 +35,10 @@ def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
     for group in free:
         for steps in files_in(group):
             _take_back(operation, steps)
+    for steps in (steps for group in going for steps in group):
+        with suppress(OSError):  # going back must need no free space
+            if operation.may_have_published(steps):
+                steps.note_withdrawal()
     operation.sync_folders()
     operation.remove(each for group in groups for steps in group for each in steps.leftovers())
     operation.sync_folders()

@@ -4,6 +4,7 @@ from tests.crash.actors import (
     CarriesOn,
     CopiesRows,
     DeletesInTheApp,
+    GoesOnElsewhere,
     NamesAnotherDirectory,
     Rewrites,
     RewritesElsewhere,
@@ -100,5 +101,9 @@ HAZARDS = {
     ],
     "the user carries on under a name that a repair gave back": [
         ("repair", "a_private_name", Trouble(between=CarriesOn("two")))
+    ],
+    "a row is copied in by hand while one import of several is under way": [
+        ("someone_acts", GoesOnElsewhere("abroad")),
+        ("share", Trouble(during=CopiesRows(), at=0.4)),
     ],
 }

@@ -58,6 +58,12 @@ def test_the_only_copy_stays_within_reach(name, depth, capable):
     assert outcome, "the last step was refused, so nothing was tried"
 
 
+def test_a_row_that_is_copied_in_after_a_crashed_recovery_stays():
+    before = tally["with a second crash"]
+    play(HAZARDS["a synced row is copied in by hand"], KILLS._replace(second_crashes=0.5), True)
+    assert tally["with a second crash"] > before
+
+
 @each_depth
 def test_repair_joins_a_session_that_a_move_split(depth, capable):
     crashes = play([SPLIT], ONLY_THE_END, capable)
