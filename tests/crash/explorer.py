@@ -129,7 +129,8 @@ class Explorer:
     def _was_lacking_before(self, row, transcript, owed, log):
         """Going back may take out a transcript that no row had without this operation."""
         copied_in = row not in self.before.tree and row in dict(owed.saved_rows)
-        if copied_in and not log.committed:
+        held = (effect.path for n in log.held for effect in self.plan.groups[n].effects)
+        if copied_in and (not log.committed or row in held):
             return transcript not in self.before.tree
         return self.plan.summary.startswith("Undo: Share") and transcript in self.once_lacking
 

@@ -10,6 +10,7 @@ from tests.crash.world import HOME, OWN, PROJECTS, is_private, session_at
 class Logged(NamedTuple):
     phases: list  # empty if the operation never began
     kept: set
+    held: set  # the positions of the groups that were left out
 
     @property
     def finished(self):
@@ -26,6 +27,7 @@ def logged(view, op_id):
     return Logged(
         [record.get("phase", "planned") for record in records],
         {kept["path"] for record in records for kept in record.get("kept", ())},
+        {held["group"] for record in records for held in record.get("held", ())},
     )
 
 
