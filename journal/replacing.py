@@ -199,11 +199,12 @@ class CopySteps(_ReplaceSteps[Copy]):
         self.disk.set_mtime(new, effect.mtime_ns)
         return [new]
 
-    def is_last_copy(self, published: bool) -> bool:
+    def is_last_copy(self) -> bool:
         source = self.effect.source
         if staged := self._whole_new_file():
             return not may_unlink(self.disk, Removal(staged, staged, (source, self.path)))
-        return published and self.in_place and not holds(self.disk, source, self.path)
+        # Even if staging never ended, an earlier recovery may have put it in place.
+        return self.in_place and not holds(self.disk, source, self.path)
 
     def can_stay(self) -> bool:
         # A plan in a format 1 log could replace a file with one that lacks some of it.

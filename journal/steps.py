@@ -62,7 +62,7 @@ class Steps(Generic[E]):
         """Before a rollback: put our copy in the place of a source that was deleted, durably."""
         return []
 
-    def is_last_copy(self, published: bool) -> bool:
+    def is_last_copy(self) -> bool:
         """Whether it brought content that its source no longer holds."""
         return False
 

@@ -52,7 +52,7 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
     with operation.keeping_on_failure(group[0].path), suppress(*LOCAL_TROUBLE):
         for steps in group:
             operation.kept += steps.restore_source(operation.may_have_published(steps))
-        last = [s for s in group if s.is_last_copy(operation.may_have_published(s))]
+        last = [steps for steps in group if steps.is_last_copy()]
         if last and all(steps.can_stay() for steps in group):
             _leave_in_place(operation, group)
             operation.kept += [Kept(steps.path, _STAYS) for steps in last]

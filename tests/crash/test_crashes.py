@@ -58,9 +58,16 @@ def test_the_only_copy_stays_within_reach(name, depth, capable):
     assert outcome, "the last step was refused, so nothing was tried"
 
 
-def test_a_row_that_is_copied_in_after_a_crashed_recovery_stays():
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a synced row is copied in by hand",
+        pytest.param("the source of a publish is swept", marks=pytest.mark.slow),
+    ],
+)
+def test_the_recovery_is_crashed_too(name):
     before = tally["with a second crash"]
-    play(HAZARDS["a synced row is copied in by hand"], KILLS._replace(second_crashes=0.5), True)
+    play(HAZARDS[name], KILLS._replace(second_crashes=0.5), True)
     assert tally["with a second crash"] > before
 
 
