@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
+from journal.private_names import LINES, NEW
 from journal.records import Copy, Effect, Kept, Move
 from journal.steps import Steps
 
@@ -61,6 +62,10 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
 
 
 def _leave_in_place(operation: Operation, group: GroupSteps) -> None:
+    # If staging never ended, a power cut could take the record of a file that has its name.
+    staged = (steps.private(role) for steps in group for role in (NEW, LINES))
+    operation.disk.sync([path for path in staged if operation.disk.stat(path)])
+    operation.sync_folders()
     for part in (files_in(group), edits_in(group)):
         for steps in part:
             steps.stay()

@@ -83,6 +83,7 @@ HAZARDS = {
     ],
     "the source of a move is swept": [(*MOVE, Trouble(between=Sweeps("one", copy=0)))],
     "the source of a publish is swept": [(*PUBLISH, Trouble(between=Sweeps("one")))],
+    "the source of a lone file is swept": [("publish", "two", Trouble(between=Sweeps("two")))],
     "the source of an import is swept": [
         ("take_news", "abroad", Trouble(between=SweepsElsewhere("abroad")))
     ],

@@ -59,15 +59,16 @@ def test_the_only_copy_stays_within_reach(name, depth, capable):
 
 
 @pytest.mark.parametrize(
-    "name",
+    ("name", "power_cuts"),
     [
-        "a synced row is copied in by hand",
-        pytest.param("the source of a publish is swept", marks=pytest.mark.slow),
+        ("a synced row is copied in by hand", 0),
+        pytest.param("the source of a publish is swept", 0, marks=pytest.mark.slow),
+        pytest.param("the source of a lone file is swept", 1, marks=pytest.mark.slow),
     ],
 )
-def test_the_recovery_is_crashed_too(name):
+def test_the_recovery_is_crashed_too(name, power_cuts):
     before = tally["with a second crash"]
-    play(HAZARDS[name], KILLS._replace(second_crashes=0.5), True)
+    play(HAZARDS[name], Depth(power_cuts=power_cuts, second_crashes=0.5), True)
     assert tally["with a second crash"] > before
 
 
