@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ccs import api
+from journal.records import Edit
 from tests.crash import promises
 from tests.crash.actors import Actor, BusyApp
 from tests.crash.content import Owed, View, assert_nothing_lost, assert_saved_rows_stay
@@ -126,6 +127,13 @@ class Explorer:
             stranded |= View(rehearsal).stranded_rows.keys()
         return stranded
 
+    def _was_saved_again(self, row, owed, log):
+        """The app brought back a row whose removal was committed, as it could at any later time."""
+        groups = (group for n, group in enumerate(self.plan.groups) if n not in log.held)
+        edits = (e for group in groups for e in group.effects if isinstance(e, Edit))
+        removed = any(edit.path == row and edit.after is None for edit in edits)
+        return log.committed and removed and row in dict(owed.saved_rows)
+
     def _was_lacking_before(self, row, transcript, owed, log):
         """Going back may take out a transcript that no row had without this operation."""
         copied_in = row not in self.before.tree and row in dict(owed.saved_rows)
@@ -190,6 +198,7 @@ class Explorer:
             if row not in self._may_be_stranded
             and not owed.excuses(row, transcript)
             and not self._was_lacking_before(row, transcript, owed, log)
+            and not self._was_saved_again(row, owed, log)
         ]
         assert not stranded, f"row stranded: {stranded}"
         strays = promises.private_names(view) - self.before.tree.keys() - self.planned

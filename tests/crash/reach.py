@@ -55,6 +55,7 @@ class Prober:
         self._repaired = {}
         self._at_start = self.reach(disk, start)
         self._hidden_at_start = start.lines - self._at_start.lines
+        self._private_at_start = {p: d for p, d in start.transcripts.items() if is_private(p)}
 
     def reach(self, disk, view):
         records = (each for each in view.documents.items() if each[0].endswith("/record.json"))
@@ -85,6 +86,9 @@ class Prober:
         sessions, lines = before.sessions - after.sessions, before.lines - after.lines
         if rolled_back:  # it may hide again what only this operation had brought to light
             sessions, lines = sessions & self._at_start.sessions, lines - self._hidden_at_start
+            # Or what a repair was bringing to light, even if an actor has since taken its twin.
+            for path, data in self._private_at_start.items():
+                sessions, lines = {s for s in sessions if s not in path}, lines - lines_of(data)
         assert not sessions, f"out of reach: session {min(sessions)}"
         turns = list(filter(is_message, lines))
         assert not turns, f"out of reach: {min(turns)}"
