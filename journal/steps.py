@@ -62,7 +62,7 @@ class Steps(Generic[E]):
         """Before a rollback: put our copy in the place of a source that was deleted, durably."""
         return []
 
-    def is_last_copy(self, published: bool) -> bool:
+    def is_last_copy(self) -> bool:
         """Whether it brought content that its source no longer holds."""
         return False
 
@@ -76,6 +76,9 @@ class Steps(Generic[E]):
     def take_back(self) -> list[Kept]:
         """Reverse `publish`, if it happened. Needs no free space."""
         return []
+
+    def note_withdrawal(self) -> None:
+        """Before the leftovers go: put in the journal what only they show a later recovery."""
 
     def leftovers(self) -> list[Removal]:
         """The private names to remove once everything is taken back."""

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
+from journal.private_names import LINES, NEW
 from journal.records import Copy, Effect, Kept, Move
 from journal.steps import Steps
 
@@ -35,6 +36,10 @@ def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
     for group in free:
         for steps in files_in(group):
             _take_back(operation, steps)
+    for steps in (steps for group in going for steps in group):
+        with suppress(OSError):  # going back must need no free space
+            if operation.may_have_published(steps):
+                steps.note_withdrawal()
     operation.sync_folders()
     operation.remove(each for group in groups for steps in group for each in steps.leftovers())
     operation.sync_folders()
@@ -48,7 +53,7 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
     with operation.keeping_on_failure(group[0].path), suppress(*LOCAL_TROUBLE):
         for steps in group:
             operation.kept += steps.restore_source(operation.may_have_published(steps))
-        last = [s for s in group if s.is_last_copy(operation.may_have_published(s))]
+        last = [steps for steps in group if steps.is_last_copy()]
         if last and all(steps.can_stay() for steps in group):
             _leave_in_place(operation, group)
             operation.kept += [Kept(steps.path, _STAYS) for steps in last]
@@ -57,6 +62,10 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
 
 
 def _leave_in_place(operation: Operation, group: GroupSteps) -> None:
+    # If staging never ended, a power cut could take the record of a file that has its name.
+    staged = (steps.private(role) for steps in group for role in (NEW, LINES))
+    operation.disk.sync([path for path in staged if operation.disk.stat(path)])
+    operation.sync_folders()
     for part in (files_in(group), edits_in(group)):
         for steps in part:
             steps.stay()
