@@ -53,12 +53,19 @@ def test_an_empty_staged_file_does_not_pose_as_the_source():
     assert (recover_without_source(rig).kept, rig.files()) == ([], {})
 
 
-@pytest.mark.parametrize("kind", ["move", "copy"])
-def test_a_file_put_at_the_target_by_hand_is_not_taken_for_the_last_copy(sim, kind):
-    effect = sim.move("source", "copy") if kind == "move" else copy_of(sim)
-    sim.killed_before("staged", [effect])
+def test_a_file_put_at_the_target_by_hand_is_not_taken_for_the_moved_one(sim):
+    sim.killed_before("staged", [sim.move("source", "copy")])
     sim.write("copy", DATA)
     assert (recover_without_source(sim).kept, sim.files()) == ([], {"copy": DATA})
+
+
+def test_a_last_copy_at_the_target_is_reported_since_an_earlier_recovery_may_have_put_it_there(sim):
+    sim.killed_before("staged", [copy_of(sim)])
+    sim.write("copy", DATA)
+    found = sim.stat("copy")
+    log = recover_without_source(sim)
+    assert (kept_names(sim, log), sim.files()) == (["copy"], {"copy": DATA})
+    assert sim.stat("copy") == found
 
 
 @on_both_disks
@@ -152,8 +159,9 @@ def test_keeping_the_last_copy_appends_to_no_other_file(sim):
 
 
 def test_an_equal_record_that_took_the_name_during_a_rollback_is_not_replaced(sim):
-    once_before(sim, "unlink", ".record", kill)
+    once_before(sim, "unlink", ".copy", kill)
     killed(sim, [copy_of(sim), sim.edit("record", None, b"new")], guard=refuse)
+    assert "record" not in sim.files()
     sim.write("record", b"new")
     theirs = sim.stat("record")
     recover_without_source(sim)
