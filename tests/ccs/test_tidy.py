@@ -101,6 +101,7 @@ def test_an_age_that_is_no_number_of_days(ccs, days):
     assert result.code == 2 and "--older-than" in result.err
 
 
+@pytest.mark.slow
 def test_650_idle_rows_take_one_command_and_one_undo(ccs, machine, two):
     rows = [two.row(f"idle {n}", hours_ago=1000, isStarred=n == 0) for n in range(650)]
     before = snapshot(machine.home)

@@ -90,9 +90,15 @@ def assert_confirmed(contract):
 
 @pytest.mark.parametrize("contract", contracts.ON_EVERY_MACHINE, ids=lambda each: each.__name__)
 @pytest.mark.parametrize(
-    "alike", MACHINES.values(), ids=lambda alike: "+".join(each.name for each in alike)
+    "alike",
+    [
+        pytest.param(alike, marks=[] if PROTOCOLS["share"] in alike else pytest.mark.slow)
+        for alike in MACHINES.values()
+    ],
+    ids=lambda alike: "+".join(each.name for each in alike),
 )
 def test_the_contract_is_confirmed(alike, contract, monkeypatch):
+    """The quick suite proves only the machine that has every phase."""
     monkeypatch.setattr(contracts, "protocol", alike[0])
     assert_confirmed(contract)
 
@@ -101,6 +107,7 @@ def test_the_contract_on_comparing_lines_is_confirmed():
     assert_confirmed(LINES_KEPT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bug", PLANTED)
 def test_a_planted_bug_is_caught(bug, tmp_path, monkeypatch):
     right, wrong, contract = PLANTED[bug]
