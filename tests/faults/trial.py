@@ -18,7 +18,7 @@ from tests.support.cli import OWN_FOLDER, snapshot
 EVERY = int(os.environ.get("CCS_FAULTS_EVERY", "1"))
 _OWN_FILES = re.compile(
     r"lock|\w+\.json|catalog\.txt|cache"
-    r"|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy)?)?"
+    r"|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy(\.withdrawn)?)?)?"
 )
 
 
