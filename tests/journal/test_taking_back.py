@@ -2,9 +2,10 @@
 
 import pytest
 
-from journal.private_names import OLD, private_name
-from tests.journal.rig import digest, kill
+from journal.private_names import NEW, OLD, private_name
+from tests.journal.rig import Rig, digest, kill
 from tests.journal.simulated import (
+    HOME,
     always_before,
     kept_names,
     killed,
@@ -13,10 +14,14 @@ from tests.journal.simulated import (
 )
 
 
-@pytest.mark.parametrize("kind", ["edit", "move"])
+@pytest.mark.parametrize("kind", ["edit", "move", "copy"])
 def test_a_group_that_is_held_leaves_the_equal_file_that_took_its_target(sim, kind):
     sim.write("a", b"same")
-    effect = sim.move("a", "b") if kind == "move" else sim.edit("b", None, b"same")
+    effect = {
+        "edit": sim.edit("b", None, b"same"),
+        "move": sim.move("a", "b"),
+        "copy": sim.copy("a", "b", b"same"),
+    }[kind]
     log = sim.run([effect], [], before={"published": lambda: sim.write("b", b"same")})
     assert (log.state, len(log.held)) == ("completed", 1)
     assert sim.files() == {"a": b"same", "b": b"same"}
@@ -62,3 +67,35 @@ def test_a_created_row_goes_once_the_journal_has_the_copy_that_it_lacked(sim, co
 def test_a_folder_that_was_never_made_is_not_reported_as_missing(sim):
     sim.killed_before("staged", [sim.edit("new/row", None, b"new")])
     assert sim.recover().kept == []
+
+
+@pytest.mark.parametrize("next_up", ["published", "committed"])
+def test_an_equal_row_that_is_copied_in_after_a_rollback_was_killed_stays(sim, next_up):
+    sim.killed_before(next_up, [sim.edit("row", None, b"new")])
+    rigs = [Rig(disk, HOME) for *_, disk in moments_of(sim, sim.recover)]
+    waiting = [rig for rig in rigs if rig.journal.unfinished() and not rig.stat("row")]
+    assert waiting
+    for rig in waiting:
+        rig.write("row", b"new")
+        assert (rig.recover().kept, rig.files()) == ([], {"row": b"new"})
+
+
+@pytest.mark.parametrize("hidden", [True, False])
+@pytest.mark.parametrize("more", [b"", b"two\n"])
+def test_a_file_in_use_never_goes_back_to_a_private_name(sim, hidden, more):
+    source = private_name("text", "0" * 8, NEW) if hidden else "elsewhere"
+    sim.write(source, b"one\n")
+    sim.killed_before("committed", [sim.move(source, "text")])
+    if more:
+        sim.add("text", more)
+    kept = ["text"] if hidden and more else []
+    assert kept_names(sim, sim.recover()) == kept
+    assert sim.files() == dict.fromkeys([source, *kept], b"one\n" + more)
+
+
+def test_a_restored_file_that_was_deleted_is_not_reported_as_kept(sim):
+    source = private_name("text", "0" * 8, NEW)
+    sim.write(source, b"one\n")
+    sim.killed_before("committed", [sim.move(source, "text")])
+    sim.disk.unlink(sim.path("text"))
+    assert (sim.recover().kept, sim.files()) == ([], {source: b"one\n"})
