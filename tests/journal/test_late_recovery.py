@@ -15,6 +15,7 @@ from tests.journal.simulated import (
     failing,
     kept_names,
     killed,
+    moments_of,
     on_both_disks,
     once_before,
     simulated_rig,
@@ -210,3 +211,23 @@ def test_a_folder_that_is_missing_during_recovery_is_reported(sim):
     sim.killed_before("published", [sim.copy("source", "drive/new/copy", b"one\n")])
     sim.disk.rename(sim.path("drive"), sim.path("unplugged"))
     assert kept_names(sim, sim.recover()) == ["drive"]
+
+
+@pytest.mark.parametrize("record", [False, True], ids=["alone", "with a record"])
+def test_a_copy_that_is_rescued_from_unfinished_staging_outlasts_a_power_cut(sim, record):
+    sim.write("source", TURNS)
+    effects = [sim.edit("records/record", None, b"new")] * record
+    effects.append(sim.copy("source", "copies/copy", TURNS))
+    rescued = 0
+    for *_, disk in moments_of(sim, lambda: sim.run(effects)):
+        again = Rig(disk, HOME)
+        if not any(not log.finished_staging for log in again.journal.unfinished()):
+            continue
+        again.disk.unlink(again.path("source"))
+        for *_, later in moments_of(again, again.recover):
+            left = after_power_loss(later).files()
+            if "copies/copy" in left:
+                rescued += 1
+                assert left["copies/copy"] == TURNS
+                assert (b"new" in left.values()) == record
+    assert rescued

@@ -99,3 +99,13 @@ def test_a_restored_file_that_was_deleted_is_not_reported_as_kept(sim):
     sim.killed_before("committed", [sim.move(source, "text")])
     sim.disk.unlink(sim.path("text"))
     assert (sim.recover().kept, sim.files()) == ([], {source: b"one\n"})
+
+
+def test_a_created_row_that_was_saved_since_stays_even_if_recovery_is_killed(sim):
+    sim.killed_before("committed", [sim.edit("row", None, b"new")])
+    sim.write("row", b"theirs")
+    for *_, disk in moments_of(sim, sim.recover):
+        again = Rig(disk, HOME)
+        if again.journal.unfinished():
+            assert kept_names(again, again.recover()) == ["row"]
+        assert again.files() == {"row": b"theirs"}
