@@ -26,6 +26,7 @@ _CONFIG = """\
           fsWatcherEnabled="false">
     <device id="{ids[0]}"/>
     <device id="{ids[1]}"/>
+    <pullerPauseS>1</pullerPauseS>
   </folder>
   <device id="{ids[0]}"><address>{addresses[0]}</address></device>
   <device id="{ids[1]}"><address>{addresses[1]}</address></device>
@@ -125,7 +126,8 @@ class SyncedFolders:
 
 
 def _contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    # Syncthing leaves its draft of a file that vanished mid-transfer, as a private name does.
+    files = (p for p in folder.rglob("*") if p.is_file() and not p.match(".syncthing.*.tmp"))
     named = {path.relative_to(folder): path for path in files}
     return {name: path.read_bytes() for name, path in named.items() if name.parts[0] != ".stfolder"}
 
