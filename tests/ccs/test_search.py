@@ -194,7 +194,8 @@ def test_an_oversized_line_is_named_and_the_rest_searched(ccs, holding, monkeypa
 AWKWARD = (
     'aAfFiIkKsStTnl ;/"\\\n\t\x7fßẞİ\u0131ŉ\u017fǰẗ\u212aﬁﬃﬆéÉe\u0301\u0307ΣςΐᾳдД設\uf900が𐐀𐐨🎈'
 )
-TEXTS = st.text(AWKWARD, max_size=6) | st.text(st.characters(codec="utf-8"), max_size=6)
+ENCODABLE = st.characters(exclude_categories=["Cs"])
+TEXTS = st.text(AWKWARD, max_size=6) | st.text(ENCODABLE, max_size=6)
 CASES = st.sampled_from([str, str.upper, str.lower, str.casefold])
 
 
