@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from journal import codec, own_files
-from journal.disk import Disk
+from journal import codec
+from journal.disk import own_files
+from journal.disk.interface import Disk
 from journal.log import LOG_NAME, Log
 
 FORMAT = 1

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from journal import own_files
 from journal.catalog import Catalog
-from journal.disk import Disk
+from journal.disk import own_files
+from journal.disk.interface import Disk
+from journal.effects.steps import Conflict, Content, Site
 from journal.expiry import expire
 from journal.log import LOG_NAME, UNBORN_NAME, Damaged, Log
 from journal.operation import Guard, Operation, Remember, steps_for
 from journal.protocol import ABORTING, REMEMBERED, ROLLED_BACK, Protocol
-from journal.records import FORMAT, Append, Group, Held, Intent, Planned, Reached, paths_of
+from journal.records import FORMAT, Append, Group, Intent, LeftOut, Planned, Reached, paths_of
 from journal.reporting import Progress, explain, quiet
-from journal.steps import Conflict, Content, Site
 
 _ABANDONED_NAME = "abandoned.json"
 _OP_ID_LETTERS = frozenset("0123456789abcdef")
@@ -30,7 +30,7 @@ class Unfinished(Exception):
     """An earlier operation must be settled first."""
 
 
-class Unreadable(NamedTuple):
+class UnreadableLog(NamedTuple):
     """An operation whose log cannot be trusted."""
 
     op_id: str
@@ -64,13 +64,13 @@ class Journal:
         self.roots = roots
         self.remember = remember
 
-    def operations(self, starting: str = "") -> list[Log | Unreadable]:
+    def operations(self, starting: str = "") -> list[Log | UnreadableLog]:
         """Those whose id starts so, newest first. It reads each one's log."""
         ids = (op_id for op_id in self._op_ids() if op_id.startswith(starting))
         found = filter(None, map(self._open, ids))
         return sorted(found, key=lambda operation: operation.started_at, reverse=True)
 
-    def unfinished(self) -> list[Log | Unreadable]:
+    def unfinished(self) -> list[Log | UnreadableLog]:
         """What blocks a change. While the catalog holds, it reads only the newest log."""
         catalog = Catalog(self.disk, self.ops_folder)
         if catalog.load():
@@ -101,7 +101,7 @@ class Journal:
                 self._sweep_unborn()
             yield
 
-    def preflight(self, groups: Sequence[Group], roots: Sequence[str] = ()) -> list[Held]:
+    def preflight(self, groups: Sequence[Group], roots: Sequence[str] = ()) -> list[LeftOut]:
         """The groups that could not start now, and why. Changes nothing."""
         site = Site(self.disk, "0" * 8, str, {})
         held = []
@@ -112,7 +112,7 @@ class Journal:
                 for steps in steps_for(site, group):
                     steps.check()
             except (Conflict, OSError) as error:
-                held.append(Held(index, explain(error)))
+                held.append(LeftOut(index, explain(error)))
         return held
 
     def objection(self, log: Log) -> str | None:
@@ -210,7 +210,7 @@ class Journal:
         names = self.disk.names(self.ops_folder)
         return [name for name in names if len(name) == 8 and _OP_ID_LETTERS.issuperset(name)]
 
-    def _open(self, op_id: str) -> Log | Unreadable | None:
+    def _open(self, op_id: str) -> Log | UnreadableLog | None:
         folder = os.path.join(self.ops_folder, op_id)
         abandoned = False
         try:
@@ -227,7 +227,7 @@ class Journal:
         found = self.disk.stat(folder)
         with suppress(OSError):
             found = self.disk.stat(os.path.join(folder, LOG_NAME)) or found
-        return Unreadable(op_id, why, found.mtime_ns // 1_000_000 if found else 0, abandoned)
+        return UnreadableLog(op_id, why, found.mtime_ns // 1_000_000 if found else 0, abandoned)
 
     def _sweep_unborn(self) -> None:
         """An operation that died before its plan was logged had touched nothing."""

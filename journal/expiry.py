@@ -2,8 +2,8 @@
 
 import os
 
-from journal import own_files
 from journal.catalog import Catalog, Listed
+from journal.disk import own_files
 from journal.log import LOG_NAME
 
 MAX_AGE_MS = 90 * 86_400_000

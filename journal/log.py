@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from journal import codec
-from journal.disk import Disk
+from journal.disk.interface import Disk
 from journal.protocol import ABORTING, COMPLETED, ROLLED_BACK, Protocol
-from journal.records import FORMAT, READABLE_FORMATS, Entry, Group, Held, Kept, Planned, Reached
+from journal.records import FORMAT, READABLE_FORMATS, Entry, Group, Kept, LeftOut, Planned, Reached
 from journal.replay import Replayed
 
 LOG_NAME = "log.jsonl"
@@ -154,7 +154,7 @@ class Log:
         return self.entries[0].at
 
     @property
-    def held(self) -> list[Held]:
+    def held(self) -> list[LeftOut]:
         return [held for record in self.reached for held in record.held]
 
     @property

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from journal import own_files
-from journal.appending import AppendSteps
-from journal.disk import Disk
+from journal.disk import own_files
+from journal.disk.interface import Disk
+from journal.effects.appending import AppendSteps
+from journal.effects.moving import DropSteps, MoveSteps
+from journal.effects.removal import Removal, remove_guarded
+from journal.effects.replacing import CopySteps, EditSteps
+from journal.effects.steps import Conflict, Content, Site, Steps
 from journal.log import Log
-from journal.moving import DropSteps, MoveSteps
-from journal.records import Append, Copy, Drop, Edit, Effect, Group, Held, Kept, Move, paths_of
-from journal.removal import Removal, remove_guarded
-from journal.replacing import CopySteps, EditSteps
+from journal.records import Append, Copy, Drop, Edit, Effect, Group, Kept, LeftOut, Move, paths_of
 from journal.reporting import Progress, explain
-from journal.steps import Conflict, Content, Site, Steps
 
 # Raises Conflict unless each of these named conditions holds.
 Guard = Callable[[tuple[str, ...]], None]
@@ -23,6 +23,7 @@ Guard = Callable[[tuple[str, ...]], None]
 # also called for a rollback that leaves files behind.
 Remember = Callable[[Log], None]
 GroupSteps = list[Steps[Effect]]
+Work = Callable[["Operation"], None]  # what a phase does
 # What goes wrong with one group's files. Other errors mean trouble with the disk itself.
 LOCAL_TROUBLE = (Conflict, FileExistsError, FileNotFoundError, PermissionError)
 
@@ -75,7 +76,7 @@ class Operation:
         # Set once recovery has failed too: from then on, no file may stop the operation's end.
         self.last_attempt = False
         # What the phase under way has to report; its record takes them.
-        self.held: list[Held] = []
+        self.held: list[LeftOut] = []
         self.kept: list[Kept] = []
         self.taken: list[str] = []
 

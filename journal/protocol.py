@@ -9,7 +9,6 @@ from journal.replay import NOWHERE, Replayed, Table, next_phase, replay
 if TYPE_CHECKING:
     from transitions import Machine
 
-    from journal.operation import Operation
 
 PLANNED = "planned"
 COMMITTED = "committed"
@@ -20,8 +19,6 @@ ROLLED_BACK = "rolled_back"
 ADVANCE = "advance"
 ABORT = "abort"
 
-Work = Callable[["Operation"], None]
-
 
 class Protocol:
     """One kind of operation. A phase's work is done, and durable, before its record is written."""
@@ -30,7 +27,7 @@ class Protocol:
         self,
         name: str,
         machine: "Machine",
-        work: Mapping[str, Work],
+        work: Mapping[str, Callable[..., None]],  # each takes the `Operation`
         admits: Callable[[Effect], bool],
         succeeds: "Protocol | None" = None,
     ) -> None:

@@ -102,7 +102,7 @@ class Kept(Struct, frozen=True):
     why: str
 
 
-class Held(Struct, frozen=True):
+class LeftOut(Struct, frozen=True):
     """A group that was left out, and why."""
 
     group: int
@@ -119,7 +119,7 @@ class Planned(Struct, frozen=True, omit_defaults=True, tag="planned"):
 
 class Reached(Struct, frozen=True, omit_defaults=True, tag="reached"):
     phase: str
-    held: tuple[Held, ...] = ()
+    held: tuple[LeftOut, ...] = ()
     kept: tuple[Kept, ...] = ()
     reason: str = ""
     taken: tuple[str, ...] = ()  # on aborting: targets that another program has put a file at

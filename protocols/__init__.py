@@ -1,40 +1,38 @@
-"""One declared machine for each kind of operation."""
+"""Every kind of operation, each declared as a `transitions` state machine.
 
-from protocols.exclude import EXCLUDE
-from protocols.hook import HOOK
-from protocols.library_move import LIBRARY_MOVE
-from protocols.mirror import MIRROR
-from protocols.move import MOVE
-from protocols.new_row import NEW_ROW
-from protocols.prune import PRUNE
-from protocols.repair import REPAIR
-from protocols.repoint import REPOINT
-from protocols.restore import RESTORE
-from protocols.retitle import RETITLE
-from protocols.share import SHARE
-from protocols.sync import SYNC
-from protocols.tidy import TIDY
-from protocols.undo import UNDO
-from protocols.update import UPDATE
+A declaration names the effects that the operation may have, and the phases that follow its commit.
+`stamped` appends lines to transcripts. `remembering` adds a phase that saves ccs's settings.
+"""
 
-PROTOCOLS = {
-    protocol.name: protocol
-    for protocol in (
-        MOVE,
-        SYNC,
-        UPDATE,
-        REPOINT,
-        NEW_ROW,
-        RETITLE,
-        REPAIR,
-        MIRROR,
-        TIDY,
-        SHARE,
-        RESTORE,
-        PRUNE,
-        EXCLUDE,
-        LIBRARY_MOVE,
-        HOOK,
-        UNDO,
-    )
-}
+from protocols.declaring import declare, remembering
+from protocols.effect_kinds import (
+    adds,
+    creates,
+    edits,
+    places,
+    relocates,
+    replaces,
+    takes_away,
+    writes,
+)
+from protocols.phases import append
+
+_DECLARED = (
+    declare("move", relocates, stamped=append),  # files sessions under another directory
+    declare("sync", creates),  # adds rows to a sidebar
+    declare("update", writes),  # a sync that also refreshes rows
+    declare("repoint", replaces),  # makes a row open another transcript
+    declare("new-row", creates),  # adds a row built from a transcript
+    declare("retitle", replaces),  # renames a session's rows
+    remembering(declare("repair", lambda effect: True, stamped=append)),  # mends doctor's findings
+    declare("mirror", edits),  # adds, refreshes and removes rows and deletion markers
+    declare("tidy", replaces),  # archives rows, or brings them back
+    remembering(declare("share", adds, stamped=append)),  # publishes and imports sessions
+    remembering(declare("restore", adds, stamped=append)),  # brings one back from the library
+    remembering(declare("prune", takes_away)),  # removes copies that another machine's copy holds
+    remembering(declare("exclude", takes_away)),  # withdraws copies that local files hold
+    remembering(declare("library-move", places)),  # copies the library to another folder
+    declare("hook", writes),  # adds the hook to Claude Code's settings, or takes it out
+    declare("undo", lambda effect: True, stamped=append),  # reverses another operation
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _DECLARED}

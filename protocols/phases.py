@@ -3,10 +3,19 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
-from journal.records import Effect, Held, Move
-from journal.reporting import explain
-from journal.steps import Conflict, Steps
+from journal import (
+    LOCAL_TROUBLE,
+    Conflict,
+    Effect,
+    GroupSteps,
+    LeftOut,
+    Move,
+    Operation,
+    Steps,
+    edits_in,
+    explain,
+    files_in,
+)
 from protocols.rollback import withdraw
 
 
@@ -78,7 +87,7 @@ def _each_group(
             for steps in among(group):
                 step(steps)
         except LOCAL_TROUBLE as error:
-            held.append(Held(index, explain(error)))
+            held.append(LeftOut(index, explain(error)))
         operation.progress(phase, done, len(operation.groups))
     if not held:
         return

@@ -3,10 +3,20 @@
 import os
 from contextlib import suppress
 
-from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
-from journal.private_names import LINES, NEW
-from journal.records import Copy, Effect, Kept, Move
-from journal.steps import Steps
+from journal import (
+    LINES,
+    LOCAL_TROUBLE,
+    NEW,
+    Copy,
+    Effect,
+    GroupSteps,
+    Kept,
+    Move,
+    Operation,
+    Steps,
+    edits_in,
+    files_in,
+)
 
 _STAYS = "its source is gone or has changed, so this is the only copy, and it stays in place"
 

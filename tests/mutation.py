@@ -146,8 +146,9 @@ class Runner:
 
 
 def all_modules():
-    paths = sorted([*ROOT.glob("journal/[a-z]*.py"), *ROOT.glob("protocols/[a-z]*.py")])
-    return [f"{path.parent.name}.{path.stem}" for path in paths if "windows" not in path.stem]
+    paths = sorted([*ROOT.glob("journal/**/[a-z]*.py"), *ROOT.glob("protocols/[a-z]*.py")])
+    names = (".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths)
+    return [name for name in names if "windows" not in name]
 
 
 def main():

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from ccs import api
-from ccs.api.alignment import SidebarStatus
-from ccs.api.sharing import LibraryOverview, LibrarySession
 from ccs.cli.parser import EVERYWHERE, build_parser
-from ccs.library import records
-from ccs.plans import row_fields
-from ccs.stores import Stored, Stores
+from ccs.library.overview import LibraryOverview, LibrarySession
+from ccs.library.store import records
+from ccs.sidebars import row_fields
+from ccs.status import SidebarStatus
+from ccs.stored import Stored, StoredFiles
 from protocols import PROTOCOLS
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -99,7 +99,7 @@ def test_every_api_function_is_documented():
 
 
 def test_the_table_of_findings_is_what_doctor_can_find():
-    source = read("ccs/plans/findings.py") + read("ccs/api/health.py")
+    source = "".join(map(read, CHECKOUT.glob("ccs/doctor/*.py")))
     documented = re.findall(r"^\| `(\w+)` \|", section("`doctor`"), re.M)
 
     assert set(documented) == set(re.findall(r'Finding\(\s*"(\w+)"', source))
@@ -124,7 +124,7 @@ def test_the_librarys_files_are_documented_with_their_format_and_keys(kind):
 
 @pytest.mark.parametrize("kind", [k for k in Stored.__subclasses__() if k not in LIBRARY_FILES])
 def test_each_stored_file_is_documented_with_its_format(kind):
-    name = Stores(None, "").path(kind)
+    name = StoredFiles(None, "").path(kind)
 
     assert f"| `{name}` | Format {kind().format}:" in read("docs/journal.md")
 

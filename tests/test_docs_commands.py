@@ -12,7 +12,7 @@ from ccs.claude.locations import System
 from ccs.cli.parser import parse
 from ccs.demo import tour
 from ccs.demo.made_up import MadeUpHome
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.support.cli import CHECKOUT, Ccs
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

@@ -1,1 +1,1 @@
-"""The background job: how each system starts it, and how it keeps going."""
+"""The background job that keeps mirroring and sharing."""

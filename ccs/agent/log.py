@@ -1,23 +1,48 @@
-"""The agent's log, which says each thing once and keeps only its newest lines."""
+"""What the agent keeps in ccs's own folder: its options, its last pass and its log."""
 
-import os
-import time
 from contextlib import suppress
+from typing import Literal
 
-from ccs.agent.state import AgentRun
-from ccs.errors import Refusal
-from ccs.stores import Stores
-from journal import own_files
-from journal.disk import Disk
+from msgspec import Struct, field
 
-LARGEST_LOG = 256 * 1024
-
-
-def log_path(own_folder: str) -> str:
-    return os.path.join(own_folder, "agent.log")
+from ccs.core import write_log
+from ccs.messages import Refusal
+from ccs.stored import Stored, StoredFiles
+from journal import Disk
 
 
-def last_run(stores: Stores) -> AgentRun | None:
+class AgentOptions(Struct, frozen=True):
+    update: bool = False
+    deletions: bool = False
+    while_running: bool = False
+    share: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        chosen = (name for name in self.__struct_fields__ if getattr(self, name))
+        return ["--" + name.replace("_", "-") for name in chosen]
+
+
+class AgentSetup(Stored):
+    """What the agent was installed with."""
+
+    file_name = "agentsetup.json"
+    options: AgentOptions = field(default_factory=AgentOptions)
+
+
+class AgentRun(Stored):
+    """One pass. A wait ends by itself or by a person's step; a failure is not expected."""
+
+    file_name = "agentrun.json"
+    at: int = 0  # epoch milliseconds
+    result: Literal["nothing_to_do", "completed", "waiting", "failed"] = "nothing_to_do"
+    why: str | None = None  # of a wait or a failure
+    done: list[str] = field(default_factory=list)
+    op_ids: list[str] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)
+
+
+def last_run(stores: StoredFiles) -> AgentRun | None:
     with suppress(Refusal):  # the next pass replaces it
         run = stores.load(AgentRun)
         return run if run.at else None
@@ -25,41 +50,36 @@ def last_run(stores: Stores) -> AgentRun | None:
 
 
 def standing(run: AgentRun) -> list[str]:
-    """What a pass left undone."""
-    lines = [f"{run.result.capitalize()}: {run.why}"] if run.why else []
-    return lines + [f"Held back: {held}" for held in run.held]
+    """The lines that say what a pass left undone."""
+    return [f"{run.result.capitalize()}: {run.why}"] * bool(run.why) + _held_lines(run)
+
+
+def _held_lines(run: AgentRun) -> list[str]:
+    return [f"Held back: {held}" for held in run.held]
 
 
 class AgentLog:
+    """Logs each pass, leaving out the waits and holds that the pass before it had too."""
+
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk = disk
-        self._path = log_path(own_folder)
-        self._stores = Stores(disk, own_folder)
-        before = last_run(self._stores)
-        self._said = set(standing(before) if before else ())
+        self._folder = own_folder
+        self._stores = StoredFiles(disk, own_folder)
+        before = last_run(self._stores) or AgentRun()
+        self._said, self._holds = set(standing(before)), set(_held_lines(before))
 
     def record(self, run: AgentRun) -> list[str]:
-        """Returns what was new in this pass."""
+        """Log and save a pass, and return the lines that were new."""
         lines = standing(run)
         news = run.done + [line for line in lines if line not in self._said]
         # A pass that was cut short has not looked at what is held.
-        earlier_holds = {line for line in self._said if run.why and line.startswith("Held")}
-        self._said = earlier_holds.union(lines)
+        self._holds = {*_held_lines(run), *(self._holds if run.why else ())}
+        self._said = self._holds.union(lines)
         self.write(news)
         with suppress(OSError):
             self._stores.save(run)
         return news
 
     def write(self, lines: list[str]) -> None:
-        if not lines:
-            return
-        now = time.strftime("%Y-%m-%d %H:%M:%S")
-        data = "".join(f"{now} {' '.join(line.split())}\n" for line in lines).encode(
-            errors="replace"
-        )
-        with suppress(OSError):  # a full disk must not end the agent
-            if self._disk.stat(self._path):
-                data = self._disk.read(self._path) + data
-            if len(data) > LARGEST_LOG:
-                data = data[-LARGEST_LOG:].partition(b"\n")[2]
-            own_files.save(self._disk, self._path, data, durable=False)
+        """Log these lines, whether or not they were logged before."""
+        write_log(self._disk, self._folder, *lines)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 
-from ccs.agent.state import AgentRun
+from ccs.agent.log import AgentRun
 
 LONGEST_PAUSE = 30.0
 _SHORTEST_PAUSE = 1.0

@@ -1,11 +1,6 @@
-"""Starts ccs for a scheduled task, which cannot set variables: '[ENVIRONMENT, ARGUMENTS]'."""
+"""What a scheduled task runs. Installed tasks name this module, so it cannot move."""
 
-import json
-import os
-import runpy
-import sys
+from ccs.launchers.job import run_packed
 
 if __name__ == "__main__":
-    environment, sys.argv[1:] = json.loads(sys.argv[1])
-    os.environ.update(environment)
-    runpy.run_module("ccs", run_name="__main__")
+    run_packed("ccs")

@@ -9,23 +9,21 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from ccs.claude.rows import RowFacts
-from ccs.claude.transcripts import TranscriptFacts
-from journal import codec, own_files
-from journal.disk import Disk, Stat
+from journal import Disk, Stat, codec, own_files
 
 FORMAT = 1
 # A file this fresh could change again without its times showing it.
 _SETTLED_NS = 2_000_000_000
 
-F = TypeVar("F")
+F = TypeVar("F", bound=Struct)
+G = TypeVar("G", bound=Struct)
 _Key = tuple[int, int, int, int]
 
 
-class _Stored(Struct):
+class _Stored(Struct, Generic[F, G]):
     format: int = FORMAT
-    rows: dict[str, tuple[_Key, RowFacts]] = {}
-    transcripts: dict[str, tuple[_Key, TranscriptFacts]] = {}
+    rows: dict[str, tuple[_Key, F]] = {}
+    transcripts: dict[str, tuple[_Key, G]] = {}
 
 
 class Shelf(Generic[F]):
@@ -51,28 +49,32 @@ class Shelf(Generic[F]):
         return self._added or len(self.current) != len(self._stored)
 
 
-class Cache:
-    """A damaged, foreign or unwritable cache costs time and changes no result."""
+class Cache(Generic[F, G]):
+    """The file `cache`. A damaged, foreign or unwritable one costs time and changes no result."""
 
-    def __init__(self, disk: Disk, own_folder: str) -> None:
+    def __init__(self, disk: Disk, own_folder: str, rows: type[F], transcripts: type[G]) -> None:
         self._disk = disk
         self._path = os.path.join(own_folder, "cache")
-        stored = self._load()
+        # The checksum starts from the fields, so a cache that was written with others fails it.
+        fields = [(kind.__struct_fields__, kind.__annotations__) for kind in (rows, transcripts)]
+        self._seed = zlib.crc32(repr(fields).encode())
+        stored = self._load(_Stored[rows, transcripts])  # type: ignore[valid-type]
         self.rows = Shelf(stored.rows)
         self.transcripts = Shelf(stored.transcripts)
 
-    def _load(self) -> _Stored:
+    def _load(self, shape: type[_Stored[F, G]]) -> _Stored[F, G]:
         with suppress(OSError, ValueError):
             checksum, _, body = self._disk.read(self._path).partition(b"\n")
-            if int(checksum) == zlib.crc32(body):
-                stored = codec.decode(body, _Stored)
+            if int(checksum) == zlib.crc32(body, self._seed):
+                stored = codec.decode(body, shape)
                 if stored.format == FORMAT:
                     return stored
         return _Stored()
 
     def save(self) -> None:
+        """Write the cache, if a file was read anew or has gone."""
         if self.rows.changed or self.transcripts.changed:
             body = codec.encode(_Stored(FORMAT, self.rows.current, self.transcripts.current))
             with suppress(OSError):
-                data = b"%d\n%b" % (zlib.crc32(body), body)
+                data = b"%d\n%b" % (zlib.crc32(body, self._seed), body)
                 own_files.save(self._disk, self._path, data, durable=False)

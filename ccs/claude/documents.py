@@ -4,9 +4,7 @@ import codecs
 import re
 from typing import Any, NamedTuple
 
-from journal import codec
-from journal.digests import digest_of
-from journal.disk import Disk, Stat
+from journal import Disk, Stat, codec, digest_of
 
 Fields = dict[str, Any]
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ccs.claude.locations import Locations
-from ccs.errors import Refusal
-from ccs.stores import Emails, Stores
-from journal import codec
-from journal.disk import Disk
+from ccs.messages import Refusal
+from ccs.stored import Emails, StoredFiles
+from journal import Disk, codec
 
 _DEEPEST_AGENT_FOLDER = 4
 
@@ -79,7 +78,7 @@ def read_emails(
             seen[account] = email
     remembered: dict[str, str] = {}
     with suppress(Refusal, OSError):
-        stores = Stores(disk, locations.own)
+        stores = StoredFiles(disk, locations.own)
         remembered = stores.load(Emails).by_account
         if remembered | seen != remembered:
             stores.save(Emails(remembered | seen))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from ccs.errors import Refusal
-from journal.disk import Disk
+from ccs.messages import Refusal
+from journal import Disk
 
 _SIDEBARS = "claude-code-sessions"
 _VACATED_MARK = ".user-data-left."

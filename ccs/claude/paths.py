@@ -25,6 +25,16 @@ def below(path: str, ancestor: str) -> list[str] | None:
     return parts[len(prefix) :]
 
 
+def is_within(path: str, ancestor: str) -> bool:
+    """Whether `path` is `ancestor`, or lies below it."""
+    return below(path, ancestor) is not None
+
+
+def overlap(first: str, second: str) -> bool:
+    """Whether either directory contains the other."""
+    return is_within(first, second) or is_within(second, first)
+
+
 def join(directory: str, names: list[str]) -> str:
     separator = "\\" if is_windows(directory) else "/"
     return separator.join([directory.rstrip("/" + separator), *names]) if names else directory

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from ccs.claude.rows import Row
-from ccs.claude.transcripts import Transcript
-from ccs.words import quoted, short
+from ccs.claude.desktop.rows import Row
+from ccs.claude.transcript.facts import Transcript
+from ccs.messages import quoted, short
 
 
 class Session:

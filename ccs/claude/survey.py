@@ -2,36 +2,36 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
-from ccs.claude import messages, paths, rows, settings, transcripts, worktrees
+from ccs.claude import paths
 from ccs.claude.cache import Cache
-from ccs.claude.deletions import released_as_deleted
+from ccs.claude.desktop.rows import Row, RowFacts, read_row_facts
+from ccs.claude.desktop.sidebars import Sidebar, SidebarScan
+from ccs.claude.desktop.worktrees import lease_holder
 from ccs.claude.documents import Document, read_document
-from ccs.claude.harnery import Ledgers
 from ccs.claude.identity import Email, Identity, read_emails, read_identities
-from ccs.claude.kinship import Kinship
-from ccs.claude.likely import likely_new_place
-from ccs.claude.live import LiveSessions, live_sessions
 from ccs.claude.locations import Locations, System
-from ccs.claude.outline import Outline
-from ccs.claude.processes import Process
-from ccs.claude.projects import CONFIG_KINDS, Projects
-from ccs.claude.rows import Row
-from ccs.claude.sidebars import Sidebar, SidebarScan
-from ccs.claude.snapshots import Snapshots
-from ccs.claude.transcripts import Transcript
-from journal.digests import file_digest
-from journal.disk import Disk, Stat
-from journal.evidence import holds, starts_with
-from journal.private_names import parse_private_name
-from journal.records import Drop, Vouch
+from ccs.claude.profile import retention_days
+from ccs.claude.running.open_sessions import LiveSessions, live_sessions
+from ccs.claude.running.processes import Process
+from ccs.claude.session_map import SessionMap
+from ccs.claude.transcript.facts import (
+    Transcript,
+    TranscriptFacts,
+    read_transcript_facts,
+    worktree_state,
+)
+from ccs.claude.transcript.messages import message_ids, prose_turns
+from ccs.claude.transcript.outline import Outline
+from ccs.claude.transcript.projects import CONFIG_KINDS, Projects, released_as_deleted
+from journal import Disk, Drop, Stat, Vouch, file_digest, holds, parse_private_name, starts_with
 
 
-class Survey(Kinship):
+class Survey(SessionMap):
     def __init__(
         self, disk: Disk, locations: Locations, processes: Callable[[], Sequence[Process]]
     ) -> None:
@@ -39,10 +39,8 @@ class Survey(Kinship):
         self.locations = locations
         self.now = time.time_ns() // 1_000_000
         self._processes = processes
-        self.snapshots = Snapshots(disk, locations.own)
-        self.ledgers = Ledgers(disk)
         self._gone: dict[str, bool] = {}
-        cache = Cache(disk, locations.own)
+        cache = Cache(disk, locations.own, RowFacts, TranscriptFacts)
         scan = SidebarScan(disk, cache.rows)
         self.all_sidebars = [found for d in locations.data_dirs for found in scan.sidebars(d)]
         self.projects = Projects(disk, locations.projects, cache.transcripts)
@@ -128,31 +126,31 @@ class Survey(Kinship):
     def read_row(self, row: Row) -> Document:
         """Raises ValueError if the row no longer says what the plan was based on."""
         document = self.read(row.path)
-        if document is None or rows.read_facts(document.data, row.id) != row.facts:
+        if document is None or read_row_facts(document.data, row.id) != row.facts:
             raise ValueError("it was changed by another program")
         return document
 
     def afresh(self, transcript: Transcript) -> Transcript:
-        return transcript._replace(facts=transcripts.read_facts(self.disk, transcript.path))
+        return transcript._replace(facts=read_transcript_facts(self.disk, transcript.path))
 
     def worktree_state(
         self, transcript: Transcript, before: int | None = None
     ) -> dict[str, Any] | None:
-        return transcripts.worktree_state(self.disk, transcript.path, before)
+        return worktree_state(self.disk, transcript.path, before)
 
     def turn_ids(self, transcript_id: str | None) -> set[str | None]:
         """Of its prose turns. Empty for a transcript that is gone."""
         copies = self.projects.transcripts.get(transcript_id or "", [])
-        return {turn.uuid for copy in copies for turn in messages.turns(self.disk, copy.path)}
+        return {turn.uuid for copy in copies for turn in prose_turns(self.disk, copy.path)}
 
     def lease_holder(self, sidebar: Sidebar, directory: str) -> str | None:
-        return worktrees.lease_holder(self.disk, sidebar.data_dir, directory)
+        return lease_holder(self.disk, sidebar.data_dir, directory)
 
     def retention_days(self) -> float:
-        return settings.retention_days(self.disk, self.locations.config)
+        return retention_days(self.disk, self.locations.config)
 
     def message_ids(self, path: str) -> list[str]:
-        return messages.message_ids(self.disk, path)
+        return message_ids(self.disk, path)
 
     def digest(self, path: str, size: int | None = None) -> str | None:
         return file_digest(self.disk, path, size)
@@ -162,11 +160,6 @@ class Survey(Kinship):
         stat, digest = self.stat(path), self.digest(path) or ""
         size = stat.size if stat else 0
         return Drop(path, keeper, Vouch(digest, size, self.digest(keeper, size) or ""))
-
-    def likely_new_place(self, old: str, used: Collection[str]) -> str | None:
-        known = {session.directory for session in self.sessions}
-        others = {directory for directory in known if directory and not self.is_gone(directory)}
-        return likely_new_place(self.disk, self.locations.home, old, used, others)
 
     def all_private_files(self) -> list[str]:
         """Also those deep in side folders and beside settings, which takes a walk to find."""

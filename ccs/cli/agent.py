@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 
 from ccs import api
-from ccs.agent.log import standing
-from ccs.api.agent import AgentChange, AgentRun
-from ccs.cli import units
+from ccs.agent.install import AgentChange
+from ccs.agent.log import AgentRun, standing
 from ccs.cli.command import AT_ONCE, DONE, HELD, REFUSED, Call, Command, flag
 from ccs.cli.output import Output
-from ccs.words import argument
+from ccs.messages import argument
+from ccs.views import units
 
 _OVERDUE_SECONDS = 180
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from ccs import api
 from ccs.cli.command import DONE, HELD, REFUSED, Call
 from ccs.cli.output import Output
-from ccs.words import count, quoted
+from ccs.messages import count, quoted
 
 # Up to this many files are each listed, where the plan has no plainer words for them.
 _FILES_LISTED = 12

@@ -5,11 +5,11 @@ import sys
 
 import ccs
 from ccs import api
-from ccs.claude.locations import this_system
+from ccs.claude import this_system
 from ccs.cli.command import DONE, Call, Command, value
 from ccs.cli.redaction import printable
-from ccs.words import argument
-from journal.real_disk import real_disk
+from ccs.messages import argument
+from journal import real_disk
 
 
 def _demo(call: Call) -> int:

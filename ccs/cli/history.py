@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ccs import api
-from ccs.cli import units
 from ccs.cli.changes import carry_out, exit_code, show_changes, show_dry_run, show_held
 from ccs.cli.command import DONE, REFUSED, Call, Command, flag, value
-from ccs.cli.moving import FORCE
+from ccs.cli.move import FORCE
 from ccs.cli.output import Output
-from ccs.words import argument, count
+from ccs.messages import argument, count
+from ccs.views import units
 
 
 def _undo(call: Call) -> int:

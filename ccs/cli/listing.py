@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ccs import api
-from ccs.cli import units
 from ccs.cli.command import DONE, Call, Command, flag, value
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
-from ccs.words import count, short
+from ccs.messages import count, short
+from ccs.views import units
 
 _WARNINGS_SHOWN = 10
 _LONGEST_TITLE = 60

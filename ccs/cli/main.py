@@ -14,7 +14,7 @@ from ccs import api
 from ccs.cli.command import DONE, REFUSED, Call
 from ccs.cli.output import Output
 from ccs.cli.parser import commands, parse
-from journal.reporting import explain
+from journal import explain
 
 _INTERRUPTED = 130
 

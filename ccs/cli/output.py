@@ -14,7 +14,7 @@ from typing import Any, TextIO
 import msgspec
 
 from ccs.cli.redaction import Anonymizer, Redactor
-from journal.reporting import Progress, quiet
+from journal import Progress, quiet
 
 _GAP = "  "
 _NARROWEST = 12

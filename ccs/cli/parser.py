@@ -11,13 +11,13 @@ from ccs.cli.command import Command, flag, value
 _MODULES = (
     "listing",
     "reading",
-    "moving",
+    "move",
     "sidebars",
-    "mirroring",
-    "health",
+    "mirror",
+    "doctor",
     "history",
     "agent",
-    "sharing",
+    "library",
     "completion",
     "demo",
 )

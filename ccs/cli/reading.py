@@ -10,12 +10,12 @@ from itertools import groupby, islice
 import msgspec
 
 from ccs import api
-from ccs.cli import units
 from ccs.cli.command import DONE, SESSION, Call, Command, flag, value
 from ccs.cli.listing import whose
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
-from ccs.words import count, quoted, short
+from ccs.messages import count, quoted, short
+from ccs.views import units
 
 _SPEAKERS = {"user": "You", "assistant": "Claude", "tool": "Tool", "summary": "Summary"}
 _EXCERPTS_SHOWN = 3

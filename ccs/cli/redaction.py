@@ -8,8 +8,8 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from ccs import api
-from ccs.claude.sidebars import UUID
-from ccs.words import argument, short
+from ccs.claude import UUID
+from ccs.messages import argument, short
 
 # Controls, line and paragraph separators, bidirectional overrides, and halves of emoji.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ccs.claude.folders import folder_name
-from ccs.claude.locations import System
-from journal import codec, own_files
-from journal.disk import Disk
+from ccs.claude import System, folder_name
+from journal import Disk, codec, own_files
 
 HOUR_MS = 3_600_000
 _APP_FOLDERS = {

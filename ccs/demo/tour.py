@@ -3,10 +3,10 @@
 import os
 from typing import NamedTuple
 
-from ccs.api.workspace import DEMO_MARK
-from ccs.claude.locations import System
+from ccs.claude import System
+from ccs.core import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome
-from journal.disk import Disk
+from journal import Disk
 
 _CONVERSATIONS = {
     "Fix the login redirect": (

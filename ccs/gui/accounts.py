@@ -7,7 +7,7 @@ from ccs.gui.page import Desk, Page
 from ccs.gui.questions import offer
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, card, column, entry, form, heading, label, row
-from ccs.words import count
+from ccs.messages import count
 
 _MIRROR = (
     "The desktop app keeps a separate list of sessions for each account. This adds the missing "

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox
 from ccs import api
 from ccs.gui.page import Desk, Page
 from ccs.gui.widgets import GAP, Line, Reader, button, row
-from ccs.words import count
+from ccs.messages import count
 
 
 class HealthPage(Page):

@@ -10,7 +10,7 @@ from ccs.gui.table import Column, Table
 from ccs.gui.timeline import Timeline
 from ccs.gui.widgets import GAP, Line, Reader, button, column, moment, row, split
 from ccs.gui.wording import change_lines, held_lines
-from ccs.words import count
+from ccs.messages import count
 
 
 def _state(operation: api.OperationSummary) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ccs import api
-from ccs.words import argument
+from ccs.messages import argument
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _change_shortcut(workspace: api.Workspace, install: bool) -> str:
-    from ccs.gui.shortcuts import install_shortcut, remove_shortcut
+    from ccs.launchers.shortcut import install_shortcut, remove_shortcut
 
     if install:
         return f"Wrote {install_shortcut(workspace, workspace.named_home is not None)}"

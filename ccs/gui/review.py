@@ -11,7 +11,7 @@ from ccs import api
 from ccs.gui.widgets import Reader, button, card, column, heading, label, row
 from ccs.gui.wording import outcome_lines
 from ccs.gui.work import Lane
-from ccs.words import count
+from ccs.messages import count
 
 _FEW_FILES = 12
 

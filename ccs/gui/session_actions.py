@@ -10,7 +10,7 @@ from ccs.gui.page import Desk
 from ccs.gui.questions import Question, browse_button, offer
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, column, entry, form, label, moment, row
-from ccs.words import count, quoted, short
+from ccs.messages import count, quoted, short
 
 
 class SessionActions(QWidget):

@@ -11,7 +11,7 @@ from ccs.gui.session_actions import SessionActions
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, card, entry, heading, label, moment, row, split
 from ccs.gui.work import Lane
-from ccs.words import count, quoted
+from ccs.messages import count, quoted
 
 _EMPTY = (
     "Sessions appear here once you have used Claude Code on this machine, in a terminal or in the "

@@ -6,7 +6,7 @@ from ccs import api
 from ccs.gui.page import Desk, Page
 from ccs.gui.questions import browse_button
 from ccs.gui.widgets import button, card, entry, form, heading, label, moment, row
-from ccs.words import count
+from ccs.messages import count
 
 _LIBRARY = (
     "A folder that keeps a copy of your sessions. If your machines sync that folder, each can "

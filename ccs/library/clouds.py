@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from journal.disk import Disk
+from journal import Disk
 
 _BY_PATH = {
     "iCloud Drive": r"Mobile Documents|iCloud ?Drive.*",

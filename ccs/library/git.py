@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from ccs.claude import paths
-from ccs.library.records import Git
-from journal.disk import Disk
+from ccs.library.store.records import Git
+from journal import Disk
 
 _SECTION = re.compile(r'\s*\[\s*(\w+)(?:\s+"(.*)")?\s*\]')
 _URL = re.compile(r'\s*url\s*=\s*"?([^"\s]+)', re.IGNORECASE)

@@ -21,7 +21,7 @@ def build(home, sessions):
     """One sidebar lists every session, and a second lists half."""
     from ccs.claude.locations import this_system
     from ccs.demo.made_up import MadeUpHome
-    from journal.real_disk import real_disk
+    from journal.disk.real import real_disk
 
     machine = MadeUpHome(real_disk(), home, this_system())
     sidebars = [machine.sidebar("work"), machine.sidebar("personal")]

@@ -1,9 +1,9 @@
 import pytest
 
-from ccs.api.workspace import DEMO_MARK
 from ccs.claude.locations import this_system
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.support.accounts import TwoAccounts
 from tests.support.cli import Ccs, Misfiled
 

@@ -3,7 +3,7 @@
 import os
 
 from ccs.demo.made_up import made_up_id
-from journal.private_names import ASIDE, private_name
+from journal.disk.private_names import ASIDE, private_name
 from tests.crash import threads
 from tests.crash.other_programs import save
 from tests.crash.world import DIRECTORIES, PROJECTS, is_row, transcripts_of

@@ -3,7 +3,7 @@
 import os
 import re
 
-from journal import own_files
+from journal.disk import own_files
 from tests.crash.world import is_private
 
 _FIRST_REPLY = re.compile(rb'(?<="text":")\w+ \d{8}(?=")')

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ccs import api
 from ccs.demo.made_up import MadeUpHome
-from journal import own_files
-from journal.simulated_disk import SimulatedDisk
+from journal.disk import own_files
+from journal.disk.simulated import SimulatedDisk
 from tests.crash import promises, world
 from tests.crash.content import View, assert_nothing_lost, lines_of
 from tests.crash.threads import is_message

@@ -5,8 +5,8 @@ from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from ccs.demo.made_up import made_up_id
-from journal import removal
-from journal.simulated_disk import SimulatedDisk
+from journal.disk.simulated import SimulatedDisk
+from journal.effects import removal
 from protocols import PROTOCOLS
 from tests.crash import world
 from tests.crash.explorer import Depth, tally

@@ -6,11 +6,11 @@ import re
 from functools import lru_cache
 
 from ccs import api
-from ccs.claude.folders import folder_name
 from ccs.claude.locations import System
-from ccs.claude.processes import Process
+from ccs.claude.running.processes import Process
+from ccs.claude.transcript.folder_names import folder_name
 from ccs.demo.made_up import MadeUpHome, made_up_id
-from journal.simulated_disk import SimulatedDisk
+from journal.disk.simulated import SimulatedDisk
 from tests.crash.threads import conversation
 
 HOME = "/h"

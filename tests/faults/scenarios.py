@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from ccs.api.workspace import DEMO_MARK
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome, made_up_id
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.support.cli import Ccs, edit_row
 
 ONE = made_up_id("one")

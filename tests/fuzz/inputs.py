@@ -5,10 +5,10 @@ import json
 import os
 from pathlib import Path
 
-from ccs.claude.transcripts import relocation_stamp, worktree_stamp
+from ccs.claude.transcript.stamps import relocation_stamp, worktree_stamp
 from ccs.demo.made_up import MadeUpHome
+from journal.disk.simulated import SimulatedDisk
 from journal.log import _BODY
-from journal.simulated_disk import SimulatedDisk
 from tests.fuzz.targets import OP_ID, SESSION_ID
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "format-1"

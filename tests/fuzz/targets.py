@@ -8,17 +8,21 @@ import ntpath
 import os
 import posixpath
 
-from ccs.claude import messages, rows, transcripts
+from ccs.claude.desktop.rows import as_utf8, read_row_facts
 from ccs.claude.documents import Document
-from ccs.claude.outline import Outline
-from ccs.cli import units
+from ccs.claude.transcript.facts import read_transcript_facts, worktree_state
+from ccs.claude.transcript.messages import message_ids, prose_turns
+from ccs.claude.transcript.outline import Outline
+from ccs.claude.transcript.projects import CONFIG_KINDS
+from ccs.claude.transcript.stamps import worktree_stamp
 from ccs.demo.made_up import made_up_id
-from ccs.library.records import CONFIG, CONFIG_KINDS, Record, parse_record
+from ccs.library.store.records import CONFIG, Record, parse_record
+from ccs.views import units
 from journal import codec
+from journal.disk.simulated import SimulatedDisk
 from journal.log import LOG_NAME, Damaged, Log, _frame
 from journal.protocol import COMPLETED, ROLLED_BACK
 from journal.records import Reached
-from journal.simulated_disk import SimulatedDisk
 from protocols import PROTOCOLS
 
 OP_ID = "0a1b2c3d"
@@ -49,12 +53,12 @@ def log(data):
 
 
 def row(data):
-    facts = rows.read_facts(data, ROW_ID)
+    facts = read_row_facts(data, ROW_ID)
     _assert_survives_the_cache(facts)
     for time in filter(None, (facts.created_at, facts.last_activity)):
         _assert_can_be_shown(time)
     if facts.misencoded:
-        assert rows.read_facts(rows.as_utf8(data), ROW_ID).opens == facts.opens
+        assert read_row_facts(as_utf8(data), ROW_ID).opens == facts.opens
     if facts.damage:
         return False
     document = Document("", data, None)
@@ -63,7 +67,7 @@ def row(data):
     except ValueError:
         return False
     rewritten = document.laid_out_like_this(fields)
-    assert rows.read_facts(rewritten, ROW_ID) == facts
+    assert read_row_facts(rewritten, ROW_ID) == facts
     not_json = []  # Python reads NaN and Infinity, and the app does not.
     json.loads(rewritten, parse_constant=not_json.append)
     assert not not_json
@@ -73,15 +77,15 @@ def row(data):
 def transcript(data):
     disk, path = SimulatedDisk(), os.sep + "talk.jsonl"
     disk.create(path, [data], 0o600)
-    facts = transcripts.read_facts(disk, path)
+    facts = read_transcript_facts(disk, path)
     _assert_survives_the_cache(facts)
     for time in filter(None, (facts.created_at, facts.last_message_at)):
         _assert_can_be_shown(time)
-    ids = messages.message_ids(disk, path)
-    assert {turn.uuid for turn in messages.turns(disk, path)} <= set(ids)
+    ids = message_ids(disk, path)
+    assert {turn.uuid for turn in prose_turns(disk, path)} <= set(ids)
     assert list(Outline(disk, path).ids) == list(map(hash, ids))
     # A move writes this state again, in a stamp that must stay one line.
-    stamp = transcripts.worktree_stamp(SESSION_ID, transcripts.worktree_state(disk, path))
+    stamp = worktree_stamp(SESSION_ID, worktree_state(disk, path))
     assert stamp.count(b"\n") == 1 and codec.decode(stamp, dict)
     return bool(ids)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.journal.rig import Rig
 from tests.journal.simulated import simulated_rig
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from journal import own_files
-from journal.digests import digest_of
+from journal.disk import own_files
+from journal.disk.digests import digest_of
 from journal.engine import Journal
 from journal.records import Append, Copy, Drop, Edit, Group, Intent, Move
 from protocols import PROTOCOLS

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from journal.simulated_disk import SimulatedDisk
-from journal.steps import Conflict
+from journal.disk.simulated import SimulatedDisk
+from journal.effects.steps import Conflict
 from tests.journal.rig import Killed, Rig
 
 HOME = os.path.join(os.sep, "home")

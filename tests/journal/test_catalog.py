@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from journal import own_files
 from journal.catalog import Catalog
+from journal.disk import own_files
 from journal.engine import Unfinished
 from journal.log import Log
 from tests.journal.rig import Rig, no_guard

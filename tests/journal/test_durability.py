@@ -4,9 +4,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from journal.effects.removal import Removal, remove_guarded
 from journal.log import LOG_NAME
 from journal.records import Group
-from journal.removal import Removal, remove_guarded
 from tests.journal.rig import LONG_AGO_NS, STAMP, Killed, Rig, kill, no_guard
 from tests.journal.simulated import (
     HOME,

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
+from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
 from journal.log import LOG_NAME
-from journal.simulated_disk import SimulatedDisk
 from tests.journal.rig import AFTER, BEFORE, Rig
 
 HOME = os.path.join(os.sep, "home")

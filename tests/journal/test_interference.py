@@ -5,8 +5,8 @@ import os
 
 import pytest
 
+from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
-from journal.simulated_disk import SimulatedDisk
 from tests.journal.rig import BEFORE, LONG_AGO_NS, STAMP, Rig
 
 

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
+from journal.disk.private_names import NEW, private_name
+from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
-from journal.private_names import NEW, private_name
-from journal.simulated_disk import SimulatedDisk
 from tests.journal.rig import LONG_AGO_NS, STAMP, Rig, kill
 from tests.journal.simulated import (
     HOME,

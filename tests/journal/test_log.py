@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from journal.engine import Unfinished, Unreadable
+from journal.engine import Unfinished, UnreadableLog
 from journal.log import Damaged, Log
 from journal.records import Edit, Group, Move, Reached
 from protocols import PROTOCOLS
@@ -189,7 +189,7 @@ def test_a_missing_log_beside_copies_is_damage(rig):
     log = rig.run(rig.every_effect())
     os.unlink(log.path)
     (found,) = rig.journal.unfinished()
-    assert isinstance(found, Unreadable)
+    assert isinstance(found, UnreadableLog)
 
 
 def test_every_cut_reads_as_its_whole_records(rig, log):

@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from journal.private_names import NEW, OLD, private_name
+from journal.disk.private_names import NEW, OLD, private_name
 from journal.records import Drop, Group
 from tests.journal.simulated import failing, simulated_rig
 

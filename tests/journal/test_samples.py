@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from journal import codec
+from journal.disk.real import real_disk
 from journal.engine import Journal
-from journal.real_disk import real_disk
-from journal.records import Append, Copy, Drop, Edit, Held, Kept, Move
+from journal.records import Append, Copy, Drop, Edit, Kept, LeftOut, Move
 from protocols import PROTOCOLS
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "format-1"
@@ -24,7 +24,7 @@ def test_a_format_1_log_opens_whole():
     assert log.state == "completed"
     assert {type(e) for e in log.intent.groups[0].effects} == {Move, Copy, Edit, Append, Drop}
     assert log.intent.groups[0].label == "Cut emoji \ud83d"
-    assert log.held == [Held(1, "/example/rows/busy.json was changed by another program")]
+    assert log.held == [LeftOut(1, "/example/rows/busy.json was changed by another program")]
     assert log.kept == [Kept("/example/old/spare.jsonl", "no other file holds all of it")]
 
 

@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from journal import codec, own_files
-from journal.disk import Stat
-from journal.os_disk import naming
-from journal.private_names import OLD, parse_private_name, private_name
+from journal import codec
+from journal.disk import own_files
+from journal.disk.descriptors import naming
+from journal.disk.interface import Stat
+from journal.disk.private_names import OLD, parse_private_name, private_name
 from journal.records import Drop, Group
 from journal.reporting import explain
 from tests.journal.simulated import after_power_loss, full
@@ -132,7 +133,7 @@ if sys.platform == "linux":
         assert rig.files() == {"b": b"data"}
 
     def test_a_c_library_without_renameat2_still_renames(rig, monkeypatch):
-        monkeypatch.setattr("journal.posix_rename._libc", object())
+        monkeypatch.setattr("journal.disk.posix_rename._libc", object())
         rig.write("a", b"data")
         rig.disk.rename(rig.path("a"), rig.path("b"))
         assert rig.files() == {"b": b"data"}

@@ -4,8 +4,8 @@ import pytest
 
 from journal.records import Append, Copy, Drop, Edit, Move
 from protocols import PROTOCOLS, phases
-from protocols.admission import adds, creates
-from protocols.machine import declare, remembering
+from protocols.declaring import declare, remembering
+from protocols.effect_kinds import adds, creates
 
 EFFECTS = {
     "move": Move("b", "a", 0, 0),

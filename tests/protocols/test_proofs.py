@@ -125,6 +125,6 @@ def test_every_declared_machine_is_proved():
     found = pkgutil.walk_packages(protocols.__path__, "protocols.")
     modules = [importlib.import_module(module.name) for module in found]
     values = [value for module in modules for value in vars(module).values()]
-    current = [value for value in values if isinstance(value, Protocol)]
+    current = [value for value in (*values, *protocols._DECLARED) if isinstance(value, Protocol)]
     declared = {each for protocol in current for each in protocol.versions.values()}
     assert declared == {protocol for alike in MACHINES.values() for protocol in alike}

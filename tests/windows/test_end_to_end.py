@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from journal.private_names import parse_private_name
+from journal.disk.private_names import parse_private_name
 from tests.support.cli import fields_of, python_module, run_child, snapshot
 
 HOLD = "import sys; file = open(sys.argv[1], 'rb'); print('open', flush=True); sys.stdin.read()"

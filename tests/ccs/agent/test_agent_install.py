@@ -14,8 +14,8 @@ from xml.etree import ElementTree
 import pytest
 
 from ccs import api
-from ccs.agent import managers
 from ccs.claude.locations import System
+from ccs.launchers import managers
 from tests.support.cli import CHECKOUT, OWN_FOLDER, python_module, run_child, snapshot
 
 AWKWARD = "R&D 100%h %PATH% $HOME ${USER} it's é" + ("" if os.name == "nt" else ' "<q>" \\n ;')

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from ccs import api
-from ccs.agent.log import LARGEST_LOG, AgentLog
+from ccs.agent.log import AgentLog, AgentRun
 from ccs.agent.loop import Watcher, keep_running
-from ccs.agent.state import AgentRun
-from ccs.api.workspace import DEMO_MARK
-from ccs.claude.processes import Unreadable
-from journal.real_disk import real_disk
+from ccs.claude.running.processes import ProcessListError
+from ccs.core.background_log import LARGEST_LOG
+from ccs.core.workspace import DEMO_MARK
+from journal.disk.real import real_disk
 from tests.support.cli import CHECKOUT, OWN_FOLDER, edit_row, fields_of, run_child, snapshot
 
 ONCE = ("agent", "run", "--once", "--json")
@@ -147,7 +147,7 @@ def test_a_bare_undo_skips_the_agents_operations(ccs, two):
 
 def test_a_wait_and_a_hold_are_each_logged_once(ccs, machine, two):
     def unreadable(system):
-        raise Unreadable("hidden")
+        raise ProcessListError("hidden")
 
     two.session("login")
     two.session("cart").write_bytes(b"\0" * 9)

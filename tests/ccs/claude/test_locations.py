@@ -8,8 +8,8 @@ import pytest
 
 from ccs.claude import locations
 from ccs.claude.locations import DataDir, System, locate, this_system
-from ccs.errors import Refusal
-from journal.real_disk import real_disk
+from ccs.messages.problems import Refusal
+from journal.disk.real import real_disk
 
 WINDOWS_ROOTS = [
     "AppData/Local/Claude-Data/claude_1a2b",
@@ -211,7 +211,7 @@ def test_ccs_home_may_merely_resemble_the_other_tools_folder(home):
 
 
 def test_importing_loads_nothing_slow():
-    code = "import sys, ccs.claude.live, ccs.claude.folders; print(*sys.modules)"
+    code = "import sys, ccs.claude.survey; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"psutil", "subprocess", "ctypes"} & set(loaded)
 

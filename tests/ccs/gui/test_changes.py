@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from ccs import api
-from ccs.api.proposals import STALE
 from ccs.claude.locations import System
+from ccs.core.proposals import STALE
 from ccs.demo.made_up import made_up_id
-from ccs.stores import Settings
+from ccs.stored import Settings
 from tests.support.cli import edit_row, fields_of, python_module, run_child, snapshot
 
 MIRROR = "Show all my sessions in every account"
@@ -242,7 +242,7 @@ def test_closing_in_mid_operation_lets_it_finish(open_window, login, monkeypatch
 
         return api.apply(workspace, plan, progress=pause)
 
-    monkeypatch.setattr("ccs.api.proposals.apply", pausing_apply)
+    monkeypatch.setattr("ccs.core.proposals.apply", pausing_apply)
     person = open_window()
     ask_to_move(person, login.new)
     person.press("Apply", wait=False)

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from ccs.api.workspace import DEMO_MARK
-from ccs.claude.processes import Unreadable
+from ccs.claude.running.processes import ProcessListError
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import made_up_id
 from ccs.gui.main import main
 from tests.support.cli import fields_of, run_child
@@ -111,7 +111,7 @@ def test_health_puts_problems_first(open_window, machine, three):
 
 def test_the_banner_gives_the_guard_s_words_and_apply_is_off(open_window, machine, three):
     def hidden(system):
-        raise Unreadable("no access")
+        raise ProcessListError("no access")
 
     os.unlink(os.path.join(machine.home, DEMO_MARK))
     person = open_window(processes=hidden)

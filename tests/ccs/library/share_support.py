@@ -5,10 +5,10 @@ import os
 import time
 from pathlib import Path
 
-from ccs.api.workspace import DEMO_MARK
 from ccs.claude.locations import this_system
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome, made_up_id
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.support.cli import Ccs, fields_of, snapshot
 
 LOGIN = made_up_id("login")

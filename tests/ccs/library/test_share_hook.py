@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ccs.api import hook
+from ccs.library import hook
 from tests.ccs.library.share_support import LOGIN, Computer
 from tests.support.cli import fields_of
 

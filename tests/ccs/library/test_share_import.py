@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ccs.demo.made_up import made_up_id
-from ccs.plans.importing import fork_id
+from ccs.library.importing.importer import fork_id
 from tests.ccs.library.share_support import (
     DAY,
     FIRST,

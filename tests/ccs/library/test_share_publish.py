@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from ccs.api.workspace import DEMO_MARK
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import made_up_id
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.ccs.library.share_support import (
     DAY,
     FIRST,

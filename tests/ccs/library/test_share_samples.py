@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ccs.library.records import MachineFile, Record
-from ccs.stores import Seen, Settings
+from ccs.library.store.records import MachineFile, Record
+from ccs.stored import Seen, Settings
 from journal import codec
 from tests.ccs.library.share_support import FIRST, LOGIN, Computer, said
 from tests.support.cli import CHECKOUT, fields_of

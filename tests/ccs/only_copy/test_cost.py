@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from ccs import api
-from journal.real_disk import real_disk
+from journal.disk.real import real_disk
 from tests.ccs.library.share_support import published_pair
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ccs import api
-from ccs.api.workspace import DEMO_MARK
+from ccs.core.workspace import DEMO_MARK
 from tests.ccs.library.share_support import FIRST, LOGIN, pair, published_pair, said, shared_pair
 from tests.support.cli import run_child, snapshot
 from tests.support.killing import kill_after

@@ -11,9 +11,10 @@ import pytest
 
 from ccs import api
 from ccs.claude.locations import System
-from journal import codec, own_files
-from journal.private_names import parse_private_name
-from journal.simulated_disk import SimulatedDisk
+from journal import codec
+from journal.disk import own_files
+from journal.disk.private_names import parse_private_name
+from journal.disk.simulated import SimulatedDisk
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 

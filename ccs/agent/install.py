@@ -1,0 +1,122 @@
+"""Installs, inspects and runs the agent, which mirrors in the background."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from ccs.agent.log import AgentOptions as AgentOptions, AgentRun as AgentRun, AgentSetup, last_run
+from ccs.core import Outcome, Proposal, Workspace, log_path
+from ccs.launchers.job import job_for, privacy_warnings
+from ccs.launchers.managers import agent_installed, as_typed, manager_for
+from ccs.library.settings import require_unattended_sharing
+from journal import Progress, own_files
+
+
+class AgentStatus(Struct):
+    installed: bool  # the definition exists
+    loaded: bool | None  # the service manager has it; None if it was not or cannot be asked
+    manager: str
+    definition: str
+    options: AgentOptions | None
+    last_run: AgentRun | None
+    log: str
+
+
+class AgentChange(Struct):
+    """What installing or uninstalling did."""
+
+    changed: bool
+    manager: str
+    manager_told: bool
+    definition: str
+    command: list[str] = []
+    environment: dict[str, str] = {}
+    warnings: list[str] = []
+
+
+def agent_status(workspace: Workspace) -> AgentStatus:
+    manager, installed = manager_for(workspace.locations), agent_installed(workspace)
+    set_up = workspace.disk.stat(workspace.stores.path(AgentSetup)) is not None
+    return AgentStatus(
+        installed,
+        manager.loaded() if (installed or set_up) and workspace.named_home is None else None,
+        manager.name,
+        manager.definition,
+        workspace.stores.load(AgentSetup).options if set_up else None,
+        last_run(workspace.stores),
+        log_path(workspace.locations.own),
+    )
+
+
+def install_agent(
+    workspace: Workspace,
+    options: AgentOptions | None = None,
+    *,
+    data_dirs: Sequence[str] = (),
+    environ: Mapping[str, str] = os.environ,
+) -> AgentChange:
+    """`data_dirs` and `environ` are the workspace's. For a named home, nothing is started."""
+    where, options = workspace.locations, options or AgentOptions()
+    manager, real_home = manager_for(where), workspace.named_home is None
+    if options.share:
+        require_unattended_sharing(workspace)
+    named = [workspace.directory(folder) for folder in data_dirs]
+    job = job_for(where, ["agent", "run", *options.flags], not real_home, named, environ)
+    definition = manager.define(job, environ)
+    if real_home:
+        manager.stop()  # an earlier agent would keep its earlier options
+    workspace.stores.save(AgentSetup(options))
+    own_files.save(workspace.disk, manager.definition, definition)
+    if real_home:
+        manager.start()
+    warnings = privacy_warnings(where, job)
+    return AgentChange(
+        True, manager.name, real_home, manager.definition, job.command, job.environment, warnings
+    )
+
+
+def uninstall_agent(workspace: Workspace) -> AgentChange:
+    """The log stays."""
+    manager = manager_for(workspace.locations)
+    written = (manager.definition, workspace.stores.path(AgentSetup))
+    files = list(filter(workspace.disk.stat, written))
+    change = AgentChange(bool(files), manager.name, False, manager.definition)
+    if files and workspace.named_home is None:
+        change.manager_told = manager.stop()
+        if not change.manager_told:
+            change.warnings = [
+                f"{manager.name} did not answer. If the agent is still running, run "
+                f"{as_typed(*manager.stopping)}."
+            ]
+    for path in files:
+        workspace.disk.unlink(path)
+    return change
+
+
+def propose_agent(
+    workspace: Workspace, options: AgentOptions | None, data_dirs: Sequence[str] = ()
+) -> Proposal:
+    """Without `options`, to remove it. `data_dirs` are the workspace's."""
+    status = agent_status(workspace)
+    if options is None:
+        summary, meaning = "Turn off the background agent", f"Removes {status.definition}."
+    else:
+        summary = "Turn on the background agent"
+        meaning = (
+            f"Writes {status.definition}, by which {status.manager} runs "
+            f"`{' '.join(['ccs agent run', *options.flags])}` whenever you are logged in. "
+            "The agent applies its changes without asking. Each is in the journal."
+        )
+
+    def apply_shown(progress: Progress) -> Outcome:
+        change = (
+            uninstall_agent(workspace)
+            if options is None
+            else install_agent(workspace, options, data_dirs=data_dirs)
+        )
+        return Outcome("setting", "completed", summary=summary, warnings=change.warnings)
+
+    notes = [] if workspace.named_home is None else ["With --home, nothing is started or stopped."]
+    shown = Outcome("setting", "planned", summary=summary, context=[meaning], notes=notes)
+    return Proposal(shown, apply_shown)

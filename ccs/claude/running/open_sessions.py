@@ -1,0 +1,174 @@
+"""Which sessions a running Claude Code CLI has open. Moving one of those would split it."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ccs.claude.locations import System
+from ccs.claude.running.pid_domains import look_into, own_domain
+from ccs.claude.running.processes import Process, ProcessListError
+from ccs.messages import why
+from journal import Disk, codec
+
+# The `.key` files beside these are secrets, and never match.
+_RECORD_NAME = re.compile(r"([0-9]+)\.json", re.IGNORECASE)
+_CLOCK_SLACK_SECONDS = 10
+# An idle CLI renews nothing, so this has to outlast a holiday.
+_UNCHECKED_SECONDS = 14 * 86_400
+# A CLI rewrites its record in place, so one that stays torn has lost its writer.
+_TORN_SECONDS = 10 * 60
+
+
+class Cli(NamedTuple):
+    """A CLI that runs, or may."""
+
+    record: str
+    pid: int | None = None
+    """Only if the record is known to mean that process of ours."""
+    until: float | None = None
+    """When a record that cannot be checked stops counting, in seconds since the epoch."""
+    unreadable: str | None = None
+    """Why its session is unknown."""
+
+    @property
+    def where(self) -> str:
+        """Follows "is open" or "is running"."""
+        return f"(process {self.pid})" if self.pid else "in a container or on another system"
+
+
+class LiveSessions(NamedTuple):
+    tracked: bool
+    """Whether CONFIG/sessions exists. Without it, a running CLI cannot be seen."""
+    by_id: dict[str, Cli]
+    """The CLI for each session id, in lower case."""
+    clis: tuple[Cli, ...]
+    """All of them, including those whose record is unreadable."""
+    unlisted: tuple[str, str] | None = None
+    """The folder of records and the reason, if it cannot be read."""
+
+    @property
+    def threat_to_settings(self) -> str | None:
+        """Why `.claude.json` has to wait."""
+        if not self.clis:
+            return None
+        doubts = [
+            with_way_out(f"One {'may be' if cli.unreadable else 'is'} open {cli.where}.", cli)
+            for cli in self.clis
+            if not cli.pid
+        ]
+        return " ".join(["a running Claude Code would write over it. Exit them all.", *doubts])
+
+
+def with_way_out(message: str, cli: Cli) -> str:
+    """Adds what to do about a record that may have outlived its CLI."""
+    if cli.pid:
+        return message
+    end = "when its process ends"
+    if cli.until is not None:
+        end = time.strftime("on %Y-%m-%d at %H:%M", time.localtime(cli.until))
+    return (
+        f"{message} If you know that it is closed, delete {cli.record}, "
+        f"which otherwise stops counting {end}."
+    )
+
+
+class _Record(msgspec.Struct, rename="camel"):
+    session_id: Any = None
+    started_at: Any = None
+    pid_domain: Any = None
+
+
+def live_sessions(
+    disk: Disk, config: str, system: System, processes: Callable[[], Sequence[Process]]
+) -> LiveSessions:
+    """Doubt counts as live: a record that cannot be checked does, until it is plainly stale."""
+    folder = os.path.join(config, "sessions")
+    try:
+        tracked = disk.is_folder(folder)
+        names = disk.names(folder)
+    except OSError as error:
+        return LiveSessions(True, {}, (), (folder, why(error)))
+    judge = _Judge(disk, system, processes)
+    by_id: dict[str, Cli] = {}
+    clis: list[Cli] = []
+    for match in filter(None, map(_RECORD_NAME.fullmatch, names)):
+        path, pid = os.path.join(folder, match[0]), int(match[1])
+        try:
+            record = codec.decode(disk.read(path), _Record)
+        except FileNotFoundError:
+            continue  # The CLI has just quit.
+        except (OSError, ValueError) as error:
+            cli = judge.unreadable(path, pid, error)
+        else:
+            cli = judge.readable(path, pid, record)
+            if cli and isinstance(record.session_id, str):
+                by_id[record.session_id.lower()] = cli
+            elif cli:
+                cli = cli._replace(pid=None, unreadable="it names no session")
+        if cli:
+            clis.append(cli)
+    return LiveSessions(tracked, by_id, tuple(clis))
+
+
+class _Judge:
+    """Gives the CLI behind a record, or None if the record is stale."""
+
+    def __init__(
+        self, disk: Disk, system: System, processes: Callable[[], Sequence[Process]]
+    ) -> None:
+        self._disk = disk
+        self._system = system
+        self._processes = processes
+
+    def readable(self, path: str, pid: int, record: _Record) -> Cli | None:
+        domain = str(record.pid_domain or "").lower()
+        if not domain or domain == own_domain(self._system):
+            return Cli(path, pid) if self._may_run({pid}, record) else None
+        sighting = look_into(self._system, domain, pid)
+        if sighting.pids and self._may_run(sighting.pids, record):
+            return Cli(path)
+        return None if sighting.conclusive else self._unchecked(path, _UNCHECKED_SECONDS)
+
+    def unreadable(self, path: str, pid: int, error: OSError | ValueError) -> Cli | None:
+        """Its domain is unknown, so it may be a CLI of ours or of anywhere else."""
+        if self._may_run({pid}, _Record()):
+            return Cli(path, unreadable=why(error))
+        seconds = _UNCHECKED_SECONDS if isinstance(error, OSError) else _TORN_SECONDS
+        cli = self._unchecked(path, seconds)
+        return cli and cli._replace(unreadable=why(error))
+
+    def _unchecked(self, path: str, seconds: int) -> Cli | None:
+        try:
+            found = self._disk.stat(path)
+        except OSError:
+            return Cli(path)
+        until = found.mtime_ns / 1e9 + seconds if found else 0
+        return Cli(path, until=until) if time.time() < until else None
+
+    def _may_run(self, pids: Collection[int], record: _Record) -> bool:
+        return self._running is None or any(
+            process.pid in pids and _may_have_written(process, record) for process in self._running
+        )
+
+    @cached_property
+    def _running(self) -> Sequence[Process] | None:
+        try:
+            return self._processes()
+        except ProcessListError:
+            return None
+
+
+def _may_have_written(process: Process, record: _Record) -> bool:
+    """A process that merely inherited the pid started after the record was written."""
+    if process.started is None or not isinstance(record.started_at, int | float):
+        return True
+    if (process.started - _CLOCK_SLACK_SECONDS) * 1000 <= record.started_at:
+        return True
+    # Linux reports later start times once the clock is set forward, as when WSL wakes up.
+    # So the time alone never rules out a process that is a CLI.
+    return process.name == "claude" or "/claude/versions/" in (process.exe or "")

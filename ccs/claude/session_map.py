@@ -1,0 +1,108 @@
+"""Which rows and transcripts are the same session, and which sessions were deleted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.sessions import Session, gather
+from ccs.claude.transcript.facts import Transcript
+
+# The app writes a row, and the CLI its first message, within this time of each other.
+_START_WITHIN_MS = 60_000
+
+
+class SessionMap:
+    def __init__(
+        self,
+        sidebars: Sequence[Sidebar],
+        transcripts: Mapping[str, list[Transcript]],
+        released_as_deleted: Callable[[Transcript], bool],
+    ) -> None:
+        self.sidebars = sidebars
+        self.rows = [row for sidebar in sidebars for row in sidebar.rows]
+        self.drafts = [draft for sidebar in sidebars for draft in sidebar.drafts]
+        self._transcripts = transcripts
+        self._released_as_deleted = released_as_deleted
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        return gather(self._transcripts, (row for row in self.rows if row.healthy))
+
+    @cached_property
+    def session_by_id(self) -> dict[str, Session]:
+        # A row without a pointer is known by its own id, which may also be a transcript's.
+        return {s.id: s for s in sorted(self.sessions, key=lambda s: s.transcript_id is not None)}
+
+    @cached_property
+    def rows_by_id(self) -> dict[str, list[Row]]:
+        found: dict[str, list[Row]] = {}
+        for row in self.rows:
+            found.setdefault(row.id, []).append(row)
+        return found
+
+    def family(self, session: Session) -> list[Row]:
+        """Rows are the same session if they share their id or the transcript that they open."""
+        found = {row.path: row for row in session.rows}
+        pending = list(found.values())
+        while pending:
+            row = pending.pop()
+            opening = self.session_by_id[row.facts.opens].rows if row.facts.opens else []
+            for other in (*self.rows_by_id[row.id], *opening):
+                if other.healthy and other.path not in found:
+                    found[other.path] = other
+                    pending.append(other)
+        return list(found.values())
+
+    def may_open(self, row: Row) -> list[str]:
+        """What a row opens. For one that cannot say, what its namesakes elsewhere open."""
+        if row.facts.opens:
+            return [row.facts.opens]
+        twins = [twin.facts.opens for twin in self.rows_by_id.get(row.id, []) if twin.facts.opens]
+        return twins or ([row.id] if row.id in self._transcripts else [])
+
+    def begun_with(self, row: Row) -> list[Transcript]:
+        """Transcripts that no row opens, begun in the row's directory as the row was made."""
+        created = row.facts.created_at
+        return [
+            transcript
+            for transcript in self._unopened_by_directory.get(row.facts.directory, [])
+            if created and abs((transcript.facts.created_at or 0) - created) <= _START_WITHIN_MS
+        ]
+
+    @cached_property
+    def _unopened_by_directory(self) -> dict[str | None, list[Transcript]]:
+        found: dict[str | None, list[Transcript]] = {}
+        for session in self.sessions:
+            if (
+                session.transcript
+                and not session.rows
+                and not session.transcript.facts.is_sidechain
+            ):
+                found.setdefault(session.directory, []).append(session.transcript)
+        return found
+
+    def names_of(self, row_id: str | None, transcript_id: str | None) -> set[str]:
+        """Every id under which a deletion of this session could have been recorded."""
+        names = set(filter(None, (row_id, transcript_id)))
+        if session := self.session_by_id.get(transcript_id or ""):
+            names |= {row.id for row in session.rows}
+        return names
+
+    def rows_named(self, name: str) -> list[Row]:
+        """The rows that a deletion under this row id or transcript id concerns."""
+        found = {row.path: row for row in self.rows_by_id.get(name, [])}
+        for opens in (name, *(row.facts.opens for row in found.values())):
+            if session := self.session_by_id.get(opens or ""):
+                found |= {row.path: row for row in session.rows}
+        return [found[path] for path in sorted(found)]
+
+    def deleted_in(self, sidebar: Sidebar, row_id: str | None, transcript_id: str | None) -> bool:
+        marked = not sidebar.markers.keys().isdisjoint(self.names_of(row_id, transcript_id))
+        copies = self._transcripts.get(transcript_id or "", [])
+        return marked or any(map(self._released_as_deleted, copies))
+
+    def deleted_anywhere(self, transcript_id: str, row_id: str | None = None) -> bool:
+        copies = self._transcripts.get(transcript_id, [])
+        marked = any(self.deleted_in(sidebar, row_id, transcript_id) for sidebar in self.sidebars)
+        return marked or any(map(self._released_as_deleted, copies))

@@ -1,0 +1,1 @@
+"""Claude Code's transcripts, and the folders in which it files them."""

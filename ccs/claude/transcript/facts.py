@@ -1,0 +1,145 @@
+"""What the head and tail of a transcript say about it, and the lines that ccs adds."""
+
+import os
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, BinaryIO, NamedTuple
+
+from msgspec import Struct
+
+from ccs.claude.transcript.lines import OVERSIZED, blocks, decode_line, last_lines_with, lines_with
+from ccs.claude.transcript.messages import Message
+from journal import Disk, Stat
+
+DESKTOP = "claude-desktop"
+WINDOW = 64 << 10
+_LONGEST_TITLE = 200
+# A session's first prompt is near its start. Past this, a title is not worth the read.
+_PROMPT_REACH = 8 << 20
+_WORKTREE_STATE = b'"worktree-state"'
+
+
+class TranscriptFacts(Struct, array_like=True):
+    directory: str | None = None
+    title: str | None = None
+    titled_by_user: bool = False
+    entrypoint: str | None = None
+    created_at: int | None = None
+    last_message_at: int | None = None
+    model: str | None = None
+    branch: str | None = None
+    first_message: str | None = None
+    is_sidechain: bool = False
+    in_worktree: bool = False
+    warning: str | None = None
+
+
+class Transcript(NamedTuple):
+    id: str
+    path: str
+    stat: Stat
+    facts: TranscriptFacts
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+    @property
+    def mtime(self) -> int:
+        """Epoch milliseconds."""
+        return self.stat.mtime_ns // 1_000_000
+
+    @property
+    def last_activity(self) -> int:
+        return self.facts.last_message_at or self.mtime
+
+
+class _Line(Message, rename="camel"):
+    cwd: str | None = None
+    entrypoint: str | None = None
+    git_branch: str | None = None
+    is_sidechain: bool | None = None
+    relocated_cwd: str | None = None
+    custom_title: str | None = None
+    ai_title: str | None = None
+    worktree_session: dict[str, Any] | None = None
+
+
+def epoch_ms(timestamp: str | None) -> int | None:
+    try:
+        moment = datetime.fromisoformat(timestamp or "")
+        found = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        return None
+    return found if 0 <= found < 1e13 else None  # Windows cannot show a time far outside these
+
+
+def read_transcript_facts(disk: Disk, path: str) -> TranscriptFacts:
+    facts = TranscriptFacts()
+    with disk.open(path) as file:
+        head = file.read(WINDOW)
+        if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return TranscriptFacts(warning="it is UTF-16, and Claude Code reads only UTF-8")
+        file.seek(max(0, file.seek(0, os.SEEK_END) - WINDOW))
+        tail = file.read(WINDOW)
+        custom = _last("customTitle", "custom_title", tail, head)
+        facts.title = custom or _last("aiTitle", "ai_title", tail, head)
+        facts.titled_by_user = bool(custom)
+        file.seek(0)
+        _read_opening(file, facts)
+    if head.strip() and not (facts.directory or facts.warning or any(_backwards(head, b"{"))):
+        facts.warning = "it does not hold one JSON object a line, as Claude Code writes them"
+    facts.directory = _last("relocatedCwd", "relocated_cwd", tail) or facts.directory
+    facts.branch = _last("gitBranch", "git_branch", tail) or facts.branch
+    facts.last_message_at = next(
+        (epoch_ms(line.timestamp) for line in _backwards(tail, b'"timestamp"') if line.uuid), None
+    )
+    models = (line.message.model for line in _backwards(tail, b'"model"') if line.message)
+    facts.model = next((model for model in models if model and model != "<synthetic>"), None)
+    states = (line for line in _backwards(tail, _WORKTREE_STATE) if line.type == "worktree-state")
+    facts.in_worktree = next((bool(line.worktree_session) for line in states), False)
+    return facts
+
+
+def _backwards(block: bytes, needle: bytes) -> Iterable[_Line]:
+    return filter(None, (decode_line(line, _Line) for line in last_lines_with(block, needle)))
+
+
+def _last(key: str, attribute: str, *windows: bytes) -> str | None:
+    """From the first window that has one."""
+    lines = (line for block in windows for line in _backwards(block, b'"%b"' % key.encode()))
+    return next(filter(None, (getattr(line, attribute) for line in lines)), None)
+
+
+def _read_opening(file: BinaryIO, facts: TranscriptFacts) -> None:
+    def warn() -> None:
+        facts.warning = OVERSIZED
+
+    # A line at a time: the system prompt, which follows the first message, is far longer than it.
+    for block in blocks(file, 1, warn):
+        for line in filter(None, (decode_line(raw, _Line) for raw in block.split(b"\n") if raw)):
+            if line.uuid and not facts.first_message:
+                facts.first_message = line.uuid
+                facts.is_sidechain = bool(line.is_sidechain)
+            facts.directory = facts.directory or line.cwd
+            facts.entrypoint = facts.entrypoint or line.entrypoint
+            facts.branch = facts.branch or line.git_branch
+            facts.created_at = facts.created_at or epoch_ms(line.timestamp)
+            if not facts.title and line.type == "user" and not line.is_compact_summary:
+                facts.title = " ".join(line.prose[: 4 * _LONGEST_TITLE].split())[:_LONGEST_TITLE]
+            if facts.directory and facts.title:
+                return
+        if facts.directory and file.tell() > _PROMPT_REACH:
+            return
+
+
+def worktree_state(disk: Disk, path: str, before: int | None = None) -> dict[str, Any] | None:
+    """The worktree that a resume would jump to, by the whole file or its first `before` bytes."""
+    state = None
+    with disk.open(path) as file:
+        for block in blocks(file):
+            unread = len(block) if before is None else before - (file.tell() - len(block))
+            for raw in lines_with(block[: max(0, unread)], _WORKTREE_STATE):
+                if (line := decode_line(raw, _Line)) and line.type == "worktree-state":
+                    state = line.worktree_session
+    return state

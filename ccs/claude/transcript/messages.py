@@ -1,0 +1,84 @@
+"""What people and the model said, as opposed to tool traffic and bookkeeping."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from ccs.claude.transcript.lines import blocks, decode_line
+from journal import Disk
+
+_WRAPPERS = re.compile(
+    r"<(system-reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|task-notification"
+    r"|ide_[a-z_]+)>.*?</\1>|\[Request interrupted by user[^\]]*\]",
+    re.DOTALL,
+)
+_FILLER = "No response requested."
+
+
+class Block(Struct):
+    type: str = ""
+    text: str = ""
+
+
+class Body(Struct):
+    content: str | list[Block | str] | None = None
+    model: str | None = None
+
+
+class Message(Struct, rename="camel"):
+    type: str = ""
+    uuid: str | None = None
+    timestamp: str | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    message: Body | None = None
+
+    @property
+    def role(self) -> str:
+        """A compaction's summary is filed as the user's, who did not write it."""
+        return "summary" if self.is_compact_summary else self.type
+
+    @property
+    def prose(self) -> str:
+        if self.type not in ("user", "assistant") or self.is_meta or not self.message:
+            return ""
+        content = self.message.content or ""
+        texts = [content] if isinstance(content, str) else map(_text_of, content)
+        cleaned = (_WRAPPERS.sub("", text).strip() for text in texts)
+        return "\n\n".join(text for text in cleaned if text and text != _FILLER)
+
+
+def _text_of(block: Block | str) -> str:
+    if isinstance(block, str):
+        return block
+    return block.text if block.type == "text" else ""
+
+
+class _Id(Struct):
+    uuid: str | None = None
+
+
+M = TypeVar("M", Message, _Id)
+
+
+def _messages(
+    disk: Disk, path: str, shape: type[M], on_oversized: Callable[[], Any] = lambda: None
+) -> Iterator[M]:
+    with disk.open(path) as file:
+        for block in blocks(file, on_oversized=on_oversized):
+            for raw in block.split(b"\n"):
+                if b'"uuid"' in raw and (line := decode_line(raw, shape)) and line.uuid:
+                    yield line
+
+
+def message_ids(disk: Disk, path: str) -> list[str]:
+    return [line.uuid for line in _messages(disk, path, _Id) if line.uuid]
+
+
+def prose_turns(
+    disk: Disk, path: str, on_oversized: Callable[[], Any] = lambda: None
+) -> Iterator[Message]:
+    """The messages that have prose."""
+    return (line for line in _messages(disk, path, Message, on_oversized) if line.prose)

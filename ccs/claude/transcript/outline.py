@@ -1,0 +1,69 @@
+"""A transcript reduced to its message ids, small enough to hold for any size of file."""
+
+from array import array
+from codecs import BOM_UTF8
+from enum import Enum
+
+from msgspec import Struct
+
+from ccs.claude.transcript.lines import blocks, decode_line, lines_with
+from journal import Disk
+
+
+class _Id(Struct):
+    uuid: str | None = None
+
+
+class Relation(Enum):
+    """Of another copy to this one."""
+
+    SAME = "same"
+    BEHIND = "behind"
+    AHEAD = "ahead"  # it starts with all of this one's messages, in order, and has more
+    DIVERGED = "diverged"
+
+
+def message_lines(disk: Disk, path: str, start: int = 0) -> set[int]:
+    """A hash of each message's whole line. Unlike ids, they differ once a text was rewritten."""
+    with disk.open(path) as file:
+        file.seek(start)
+        lines = (line for block in blocks(file) for line in lines_with(block, b'"uuid"'))
+        return {hash(line.removeprefix(BOM_UTF8).strip(b"\0\r")) for line in lines}
+
+
+class Outline:
+    def __init__(self, disk: Disk, path: str, size: int | None = None) -> None:
+        """Of the file's first `size` bytes, or all. Its hashes hold in this process only."""
+        self.ids = array("q")
+        self._ends = array("q")
+        with disk.open(path) as file:
+            for block in blocks(file):
+                end = file.tell() - len(block)
+                for raw in block.split(b"\n"):
+                    end += len(raw) + 1
+                    if size is not None and end > size + 1:
+                        return
+                    if b'"uuid"' in raw and (line := decode_line(raw, _Id)) and line.uuid:
+                        self.ids.append(hash(line.uuid))
+                        self._ends.append(end)
+
+    def holds(self, other: "Outline") -> bool:
+        return self.ids[: len(other.ids)] == other.ids or set(self.ids).issuperset(other.ids)
+
+    def relation_of(self, other: "Outline") -> Relation:
+        if self.holds(other):
+            return Relation.SAME if other.holds(self) else Relation.BEHIND
+        if other.ids[: len(self.ids)] == self.ids:
+            return Relation.AHEAD
+        # The CLI sometimes writes a message again, and need not do so on both machines.
+        ours = list(dict.fromkeys(self.ids))
+        ahead = list(dict.fromkeys(other.ids))[: len(ours)] == ours
+        return Relation.AHEAD if ahead else Relation.DIVERGED
+
+    def end_of(self, earlier: "Outline") -> int:
+        """The offset just past the last message that it shares with a copy that it is ahead of."""
+        if not earlier.ids:
+            return 0
+        if self.ids[: len(earlier.ids)] == earlier.ids:
+            return self._ends[len(earlier.ids) - 1]
+        return self._ends[self.ids.index(list(dict.fromkeys(earlier.ids))[-1])]

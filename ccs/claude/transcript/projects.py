@@ -1,0 +1,140 @@
+"""The folders in which Claude Code files transcripts."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ccs.claude.cache import Shelf
+from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
+from ccs.claude.transcript.folder_names import folder_name
+from ccs.messages import why
+from journal import Disk, Stat, codec
+
+# The folders of Claude Code's config in which a session has one of its own, named by its id.
+CONFIG_KINDS = ("file-history", "tasks")
+
+
+class TreeItem(NamedTuple):
+    """A file, link or folder, by its path from the project folder."""
+
+    relative: str
+    stat: Stat
+
+
+class Projects:
+    def __init__(self, disk: Disk, root: str, shelf: Shelf[TranscriptFacts]) -> None:
+        self._disk = disk
+        self._shelf = shelf
+        self.root = root
+        self.unreadable: dict[str, str] = {}
+        self.transcripts: dict[str, list[Transcript]] = {}  # by id, in lower case
+        # For each folder, the names in it by what comes before their first dot.
+        self.names: dict[str, dict[str, list[str]]] = {}
+        self._by_identity: dict[object, str] = {}
+        self._for_directory: dict[str, str] = {}
+        for folder in self._folders():
+            try:
+                self._scan(folder)
+            except OSError as error:
+                self.unreadable[folder] = why(error)
+
+    def folder_for(self, directory: str) -> str:
+        """Where Claude Code looks for this directory's sessions, under that folder's one name."""
+        if directory not in self._for_directory:
+            folder = os.path.join(self.root, folder_name(directory))
+            self._for_directory[directory] = self._by_identity.get(self._identity(folder), folder)
+        return self._for_directory[directory]
+
+    def may_hide(self, transcript_id: str | None) -> str | None:
+        """A place that could not be looked at and could hold this transcript, with the reason."""
+        for path, reason in self.unreadable.items() if transcript_id else ():
+            if not path.endswith(".jsonl") or f"{transcript_id}.jsonl" in path.lower():
+                return f"{path}, which cannot be read ({reason})"
+        return None
+
+    def transcripts_in(self, folder: str) -> list[Transcript]:
+        copies = (c for stem in self.names.get(folder, ()) for c in self.transcripts.get(stem, ()))
+        return [copy for copy in copies if copy.folder == folder]
+
+    def side_files(self, transcript: Transcript) -> list[TreeItem]:
+        """`<id>/` with all in it, and `<id>.*`. Folders come before their contents."""
+        own_name = os.path.basename(transcript.path)
+        names = self.names[transcript.folder][transcript.id.lower()]
+        return [e for name in names if name != own_name for e in self.tree(transcript.folder, name)]
+
+    def tree(self, folder: str, relative: str) -> Iterator[TreeItem]:
+        path = os.path.join(folder, relative)
+        if stat := self._disk.stat(path):
+            yield TreeItem(relative, stat)
+            for name in self._disk.names(path) if stat.is_folder else ():
+                yield from self.tree(folder, os.path.join(relative, name))
+
+    def _identity(self, folder: str) -> object:
+        """The same for every name of one folder: through a link, or in another letter case."""
+        real = self._disk.resolve(folder)
+        stat = self._disk.stat(real)
+        return (stat.device, stat.inode) if stat and stat.inode else real
+
+    def _folders(self) -> list[str]:
+        try:
+            paths = [os.path.join(self.root, name) for name in self._disk.names(self.root)]
+            found = [(stat, path) for path in paths if (stat := self._disk.stat(path))]
+        except OSError as error:
+            self.unreadable[self.root] = why(error)
+            return []
+        for stat, path in found:
+            if stat.is_folder:
+                identity = (stat.device, stat.inode) if stat.inode else self._disk.resolve(path)
+                self._by_identity.setdefault(identity, path)
+        for stat, path in found:
+            try:
+                if stat.is_link and self._disk.is_folder(path):
+                    self._by_identity.setdefault(self._identity(path), path)
+            except OSError as error:
+                self.unreadable[path] = why(error)
+        return list(self._by_identity.values())
+
+    def _scan(self, folder: str) -> None:
+        by_stem: dict[str, list[str]] = {}
+        self.names[folder] = by_stem
+        prefix = os.path.join(folder, "")
+        for name in self._disk.names(folder):
+            stem, _, extension = name.partition(".")
+            by_stem.setdefault(stem.lower(), []).append(name)
+            # Old builds kept subagents' transcripts here too.
+            if stem and extension == "jsonl" and not stem.startswith("agent-"):
+                self._add(stem, prefix + name)
+
+    def _add(self, identifier: str, path: str) -> None:
+        stat = self._disk.stat(path)
+        if stat is None:
+            return
+        if not stat.is_file:
+            self.unreadable[path] = "it is a link or a folder, not a file"
+            return
+        try:
+            facts = self._shelf.get(path, stat, partial(read_transcript_facts, self._disk, path))
+        except OSError as error:
+            self.unreadable[path] = why(error)
+            facts = TranscriptFacts()
+        transcript = Transcript(identifier, path, stat, facts)
+        self.transcripts.setdefault(identifier.lower(), []).append(transcript)
+
+
+class _Release(Struct):
+    reason: str | None = None
+
+
+def released_as_deleted(disk: Disk, projects: Projects, transcript: Transcript) -> bool:
+    """A release note that cannot be read counts as a deletion: it may be one."""
+    for name in projects.names[transcript.folder][transcript.id.lower()]:
+        if name.lower().endswith(".desktop-released.json"):
+            try:
+                note = codec.decode(disk.read(os.path.join(transcript.folder, name)), _Release)
+            except (OSError, ValueError):
+                return True
+            return (note.reason or "").lower() == "delete"
+    return False

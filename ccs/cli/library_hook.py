@@ -1,0 +1,83 @@
+"""`ccs library hook`."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+
+from ccs import api
+from ccs.claude import UUID
+from ccs.cli.changes import carry_out
+from ccs.cli.command import DONE, REFUSED, Call, Command, value
+from ccs.core import log_path
+from journal import codec
+
+_WINDOWS_NO_WINDOW_OWN_GROUP = 0x08000000 | 0x00000200
+
+
+def _change(call: Call, *, install: bool) -> int:
+    return carry_out(
+        call, api.plan_hook(call.workspace, install=install, data_dirs=call.args.data_dir)
+    )
+
+
+def _run(call: Call) -> int:
+    if call.args.session is not None:
+        published = api.publish_turn(call.workspace, call.args.session)
+        call.out.document({"published": published})
+        if not published:
+            log = log_path(call.workspace.locations.own)
+            call.out.warn(f"It was not published. The last line of {log} says why.")
+        return DONE if published else REFUSED
+    started = False
+    with suppress(OSError, ValueError):
+        session_id = codec.decode(sys.stdin.buffer.read(), dict).get("session_id")
+        if isinstance(session_id, str) and UUID.fullmatch(session_id):
+            _start_detached([*call.argv, "--session", session_id])
+            started = True
+    call.out.document({"started": started})
+    return DONE
+
+
+def _start_detached(arguments: list[str]) -> None:
+    """Claude Code waits for a hook's output to close, and ends its process group on exit."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "ccs", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=_WINDOWS_NO_WINDOW_OWN_GROUP if os.name == "nt" else 0,
+    )
+
+
+HOOK = Command(
+    "hook",
+    "publish after every turn, through Claude Code's hooks",
+    "ccs library hook install --apply",
+    subcommands=[
+        Command(
+            "install",
+            "add the hook to settings.json",
+            "ccs library hook install --apply",
+            partial(_change, install=True),
+            changes=True,
+        ),
+        Command(
+            "uninstall",
+            "take it out again",
+            "ccs library hook uninstall --apply",
+            partial(_change, install=False),
+            changes=True,
+        ),
+        Command(
+            "run",
+            "what the hook runs: reads Claude Code's JSON, and publishes in the background",
+            "ccs library hook run --session 1a2b3c4d",
+            _run,
+            [value("--session", "SESSION", "publish this one, and wait for it")],
+        ),
+    ],
+)

@@ -1,0 +1,157 @@
+"""The one way from a plan to the disk."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from ccs.core.guards import objection
+from ccs.core.locking import changing_settings, exclusive, no_journal, unfinished_advice
+from ccs.core.outcomes import Held, Outcome, changes_of, held_from
+from ccs.core.plan import Plan
+from ccs.core.undoable import can_undo
+from ccs.core.workspace import Workspace
+from ccs.messages import Refusal
+from ccs.stored import Settings, SettingsChange
+from journal import (
+    COMPLETED,
+    Conflict,
+    Group,
+    Intent,
+    Journal,
+    Log,
+    Progress,
+    UnreadableLog,
+    missing_folders,
+    quiet,
+)
+
+
+def preview(workspace: Workspace, plan: Plan) -> Outcome:
+    """What `apply` would do, with any refusal that it would meet. Changes nothing."""
+    journal = workspace.journal()
+    groups, outcome = _ready(journal, plan)
+    outcome.refusal = _blocker(journal)
+    if groups and not outcome.refusal:
+        outcome.refusal = _unwritable(journal) or objection(workspace, plan.guards)
+    return outcome
+
+
+def apply(
+    workspace: Workspace,
+    plan: Plan,
+    *,
+    command: Sequence[str] = (),
+    progress: Progress = quiet,
+    background: bool = False,
+) -> Outcome:
+    """Carry out a plan as one operation. Raises Refusal if it cannot start or has to stop."""
+    journal = workspace.journal()
+    if not plan.groups and not plan.undoes:
+        if blocker := _blocker(journal):
+            raise Refusal(blocker)
+        if plan.settings != SettingsChange():
+            with changing_settings(workspace) as settings:
+                _change_for(plan, _ready(journal, plan)[1]).apply_to(settings)
+        plan.after(None)
+        return _ready(journal, plan)[1]
+    with exclusive(journal):
+        guards = sorted(plan.guards) if plan.groups else []
+        if refusal := _blocker(journal) or objection(workspace, guards):
+            raise Refusal(refusal)
+        groups, outcome = _ready(journal, plan)
+        change = _change_for(plan, outcome)
+        plan.confirm()
+        if plan.identity:
+            with workspace.stores.changing(Settings) as settings:
+                settings.adopt_identity(*plan.identity)  # first, since the library will have it
+                if not groups:
+                    msgspec.structs.replace(change, libraries=[]).apply_to(settings)
+        # An undo that can change nothing is logged all the same, so that the next one goes on.
+        if not groups and outcome.held:
+            return outcome
+        intent = Intent(
+            plan.op_type,
+            plan.summary,
+            tuple(groups),
+            tuple(command),
+            tuple(guards),
+            plan.undoes,
+            background,
+            (*plan.context, *plan.warnings, *plan.notes),
+            tuple(change.libraries),
+            msgspec.to_builtins(change),
+        )
+        plan.before(outcome.notes)
+        log = journal.run(intent, plan.contents, guard_for(workspace), progress)
+        if log.state == COMPLETED:
+            plan.after(log)
+    return add_result(log, outcome)
+
+
+def _change_for(plan: Plan, outcome: Outcome) -> SettingsChange:
+    """A library that was only partly copied does not become the one in use."""
+    return msgspec.structs.replace(plan.settings, library=None) if outcome.held else plan.settings
+
+
+def add_result(log: Log, outcome: Outcome) -> Outcome:
+    """Bring an outcome up to date with its finished log."""
+    outcome.op_id = log.op_id
+    outcome.held += [Held(log.intent.groups[each.group].label, each.why) for each in log.held]
+    outcome.held += [Held(kept.path, f"kept: {kept.why}") for kept in log.kept]
+    if log.state == COMPLETED:
+        outcome.result = "completed" if log.intent.groups else "nothing_to_do"
+        outcome.changes, outcome.undoable = changes_of(log.active_groups.values()), can_undo(log)
+    else:
+        outcome.result, outcome.changes, outcome.notes = "rolled_back", [], []
+        outcome.refusal = f"Rolled back: {log.reason.rstrip('.')}. Run the command again."
+    return outcome
+
+
+def guard_for(workspace: Workspace) -> Callable[[tuple[str, ...]], None]:
+    def guard(guards: tuple[str, ...]) -> None:
+        if reason := objection(workspace, guards):
+            raise Conflict(reason.partition(". ")[0])
+
+    return guard
+
+
+def damage_advice(op_id: str, reason: str) -> str:
+    return (
+        f"The log of operation {op_id} cannot be trusted: {reason}. No file was touched. "
+        f"To close it as it is, run `ccs recover --resolve {op_id} --abandon --apply`."
+    )
+
+
+def _blocker(journal: Journal) -> str | None:
+    for operation in journal.unfinished():
+        if isinstance(operation, UnreadableLog):
+            return damage_advice(operation.op_id, operation.why)
+        return unfinished_advice(operation.op_id)
+    return None
+
+
+def _unwritable(journal: Journal) -> str | None:
+    missing = missing_folders(journal.disk, journal.ops_folder)
+    if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
+        return None
+    return no_journal(journal, "it is not writable")
+
+
+def _ready(journal: Journal, plan: Plan) -> tuple[list[Group], Outcome]:
+    """The groups that can start now, and the outcome if they were all to succeed."""
+    blocked = {held.group: held.why for held in journal.preflight(plan.groups, plan.libraries)}
+    if len(plan.groups) == 1 and blocked:
+        raise Refusal(f"{blocked[0]}. Nothing was changed. Look at it, and try again.")
+    groups = [group for index, group in enumerate(plan.groups) if index not in blocked]
+    return groups, Outcome(
+        plan.op_type,
+        "planned" if groups else "nothing_to_do",
+        changes=changes_of(groups),
+        held=held_from(plan.held) + [Held(plan.groups[i].label, r) for i, r in blocked.items()],
+        skipped=dict(plan.skipped),
+        summary=plan.summary,
+        context=list(plan.context),
+        notes=list(plan.notes),
+        warnings=list(plan.warnings),
+    )

@@ -1,0 +1,67 @@
+"""Adds the turns that another file holds to a transcript."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec import structs
+
+from ccs.claude import (
+    Survey,
+    Transcript,
+    continuation,
+    hidden_leaf,
+    leaf_stamp,
+    relocation_stamp,
+    worktree_stamp,
+    worktree_state,
+)
+from ccs.core.plan import Plan
+from journal import CHUNK, Append, Disk, Drop, Effect
+
+TURNS_STAY = "Turns that were added to a transcript stay: it only ever grows."
+
+
+def add_turns(
+    plan: Plan,
+    survey: Survey,
+    transcript: Transcript,
+    source: str,
+    part: range,
+    stamps: bytes,
+    mtime_ns: int,
+) -> Append:
+    """Append these bytes of `source`, then the stamps, unless the transcript changes first."""
+    lines = partial(_lines_from, survey.disk, source, part, stamps)
+    append = plan.append(transcript.path, transcript.stat.size, lines, mtime_ns)
+    follows = survey.digest(transcript.path, transcript.stat.size)
+    return structs.replace(append, follows=follows, source=source)
+
+
+def join_halves(plan: Plan, survey: Survey, transcript: Transcript, half: str) -> list[Effect]:
+    """Append what `half` adds, then drop it. Empty unless it continues the transcript."""
+    stat, start = survey.stat(half), continuation(survey.disk, transcript.path, half)
+    if stat is None or start is None:
+        return []
+    leaf = hidden_leaf(survey.disk, transcript.path, half, start)
+    stamps = leaf_stamp(transcript.id, leaf) if leaf else b""
+    # The other half may name the place where it was written.
+    worktree = survey.worktree_state(transcript)
+    if worktree or worktree_state(survey.disk, half):
+        stamps += worktree_stamp(transcript.id, worktree)
+    if directory := survey.afresh(transcript).facts.directory:
+        stamps += relocation_stamp(transcript.id, directory)
+    mtime_ns = max(stat.mtime_ns, transcript.stat.mtime_ns)
+    return [
+        add_turns(plan, survey, transcript, half, range(start, stat.size), stamps, mtime_ns),
+        Drop(half, transcript.path, once_appended=True),
+    ]
+
+
+def _lines_from(disk: Disk, path: str, part: range, stamps: bytes) -> Iterator[bytes]:
+    last = b"\n"
+    with disk.open(path) as file:
+        file.seek(part.start)
+        while chunk := file.read(max(0, min(CHUNK, part.stop - file.tell()))):
+            last = chunk[-1:]
+            yield chunk
+    yield stamps if last == b"\n" else b"\n" + stamps

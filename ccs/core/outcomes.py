@@ -1,0 +1,75 @@
+"""What a changing command reports. Its fields are the keys of `--json`."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ccs.core.plan import Hold
+from journal import Append, Copy, Drop, Edit, Effect, Group, Move
+
+Result = Literal["planned", "nothing_to_do", "completed", "rolled_back", "refused"]
+
+
+class Change(Struct):
+    """What happens to one file."""
+
+    action: str
+    path: str
+    source: str | None
+    subject: str
+    session_id: str | None
+    detail: str | None = None
+    section: str | None = None  # the heading that it is shown under
+    fields: dict[str, dict[str, Any]] | None = None  # in `journal show`: before and after
+
+
+class Held(Struct):
+    subject: str
+    why: str
+
+
+class Outcome(Struct):
+    op_type: str
+    result: Result
+    op_id: str | None = None
+    changes: list[Change] = []
+    held: list[Held] = []
+    skipped: dict[str, int] = {}
+    summary: str = ""
+    context: list[str] = []
+    notes: list[str] = []
+    warnings: list[str] = []
+    undoable: bool = False  # undo can reverse at least part of it
+    refusal: str | None = None  # beside `planned`, the refusal that applying would meet
+
+
+def held_from(holds: Iterable[Hold]) -> list[Held]:
+    return [Held(hold.subject, hold.why) for hold in holds]
+
+
+def change_of(group: Group, effect: Effect) -> Change:
+    source = None
+    match effect:
+        case Move() | Copy():
+            action, source = type(effect).__name__.lower(), effect.source
+        case Append():
+            action = "append"
+        case Drop():
+            action, source = "drop", effect.keeper
+        case Edit():
+            action = "remove" if not effect.after else "edit" if effect.before else "create"
+    about = group.about
+    return Change(
+        action,
+        effect.path,
+        source,
+        group.label,
+        about.get("session_id"),
+        about.get("detail"),
+        about.get("section"),
+    )
+
+
+def changes_of(groups: Iterable[Group]) -> list[Change]:
+    return [change_of(group, effect) for group in groups for effect in group.effects]

@@ -1,0 +1,62 @@
+"""For a caller that shows a plan, waits for a person, and must then apply that plan or none."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ccs.core.applying import apply, preview
+from ccs.core.outcomes import Outcome, change_of
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
+from ccs.messages import Refusal
+from journal import Copy, Edit, Effect, Progress
+
+STALE = "The files have changed since this plan was shown. Nothing was changed. Plan it again."
+
+
+class Proposal(NamedTuple):
+    shown: Outcome
+    apply: Callable[[Progress], Outcome]  # raises Refusal unless `shown` still holds
+
+
+def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Proposal:
+    plan = planner(workspace)
+    shown = preview(workspace, plan)
+
+    def apply_shown(progress: Progress) -> Outcome:
+        if _essence(planner(workspace)) != _essence(plan):
+            raise Refusal(STALE)
+        # The journal would leave out a group whose files have changed, and apply the rest.
+        now = preview(workspace, plan)
+        if (now.changes, now.held) != (shown.changes, shown.held):
+            raise Refusal(STALE)
+        return apply(workspace, plan, progress=progress)
+
+    return Proposal(shown, apply_shown)
+
+
+def _essence(plan: Plan) -> object:
+    """Leaves out times and new bytes, which can embed the time of planning."""
+    changes = [
+        (group.label, change.action, change.path, change.source, _replaced(effect))
+        for group in plan.groups
+        for effect in group.effects
+        for change in [change_of(group, effect)]
+    ]
+    return plan.op_type, plan.undoes, changes, plan.held, plan.warnings, plan.guards
+
+
+def _replaced(effect: Effect) -> str | None:
+    if isinstance(effect, Edit):
+        return effect.before
+    return effect.replaces if isinstance(effect, Copy) else None
+
+
+def propose_setting(
+    summary: str, meaning: str, save: Callable[[], object], warnings: Sequence[str] = ()
+) -> Proposal:
+    def apply_shown(progress: Progress) -> Outcome:
+        save()
+        return Outcome("setting", "completed", summary=summary)
+
+    shown = Outcome("setting", "planned", summary=summary, context=[meaning], warnings=[*warnings])
+    return Proposal(shown, apply_shown)

@@ -1,0 +1,43 @@
+"""Which operations can be undone, and which one a bare `ccs undo` means."""
+
+from collections.abc import Iterable
+
+from journal import COMPLETED, Drop, Group, Log
+
+
+def why_it_stays(group: Group) -> str | None:
+    """The reason why undo can never reverse this group, if there is one."""
+    for effect in group.effects:
+        vouch = effect.vouch if isinstance(effect, Drop) else None
+        if vouch and vouch.digest != vouch.keeper_digest:
+            return "A removed copy cannot be made again: the one that stayed has other lines too."
+    return group.about.get("stays")
+
+
+def can_undo(log: Log) -> bool:
+    """The one rule: it was completed, and undo can reverse at least a part of it."""
+    return log.state == COMPLETED and not all(map(why_it_stays, log.active_groups.values()))
+
+
+def undone(newest_first: Iterable[Log]) -> set[str]:
+    """The operations that an undo has reversed, unless that undo was itself undone."""
+    found: set[str] = set()
+    for log in newest_first:
+        if _is_standing_undo(log, found) and log.intent.groups:
+            found.add(str(log.intent.undoes))
+    return found
+
+
+def next_to_undo(newest_first: Iterable[Log]) -> Log | None:
+    """The user's newest change that no undo has reversed, or stopped at and found unchangeable."""
+    passed: set[str] = set()
+    for log in newest_first:
+        if _is_standing_undo(log, passed):
+            passed.add(str(log.intent.undoes))
+        elif log.state == COMPLETED and not (log.intent.undoes or log.op_id in passed):
+            return log
+    return None
+
+
+def _is_standing_undo(log: Log, reversed_since: set[str]) -> bool:
+    return log.state == COMPLETED and bool(log.intent.undoes) and log.op_id not in reversed_since

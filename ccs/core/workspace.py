@@ -1,0 +1,141 @@
+"""One machine's Claude files and ccs's journal of changes to them."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ccs.claude import (
+    Process,
+    Survey,
+    System,
+    locate,
+    paths,
+    read_processes,
+    real_directory,
+    settings_path,
+    this_system,
+)
+from ccs.messages import Refusal
+from ccs.stored import Settings, SettingsChange, StoredFiles
+from journal import Disk, real_disk
+
+if TYPE_CHECKING:
+    from journal import Journal, Log, Protocol
+
+DEMO_MARK = ".ccs-demo"
+
+
+class _Protocols(Mapping[str, "Protocol"]):
+    """The declared machines, which are slow to import, and needless until a log is opened."""
+
+    @property
+    def _declared(self) -> Mapping[str, "Protocol"]:
+        from protocols import PROTOCOLS
+
+        return PROTOCOLS
+
+    def __getitem__(self, name: str) -> "Protocol":
+        return self._declared[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._declared)
+
+    def __len__(self) -> int:
+        return len(self._declared)
+
+
+class Workspace:
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        data_dirs: Sequence[str] = (),
+        *,
+        environ: Mapping[str, str] = os.environ,
+        disk: Disk | None = None,
+        system: System | None = None,
+        processes: Callable[[System], Sequence[Process]] = read_processes,
+    ) -> None:
+        """`home` and `data_dirs` are as `--home` and `--data-dir`. The keywords are for tests."""
+        self.disk = disk or real_disk()
+        self.named_home = None if home is None else os.fspath(home)
+        self.locations = locate(
+            self.disk, system or this_system(), environ, self.named_home, data_dirs
+        )
+        self.stores = StoredFiles(self.disk, self.locations.own)
+        self._read_processes = processes
+
+    def processes(self) -> Sequence[Process]:
+        return self._read_processes(self.locations.system)
+
+    def survey(self) -> Survey:
+        return Survey(self.disk, self.locations, self.processes)
+
+    def journal(self) -> "Journal":
+        from journal import Journal  # `list` and `search` need none of the engine
+
+        where = self.locations
+        roots = [
+            where.config,
+            where.claude_json,
+            self.claude_settings,
+            *(d.path for d in where.data_dirs),
+        ]
+        # With unreadable settings, only operations on a library are out of reach.
+        with suppress(Refusal):
+            roots += self.stores.load(Settings).libraries
+        return Journal(self.disk, where.own, _Protocols(), roots, self._remember)
+
+    def _remember(self, log: "Log") -> None:
+        from journal import Conflict
+
+        change = msgspec.convert(log.intent.settings, SettingsChange)
+        if not log.replayed.committed:  # so that `doctor` looks there for what was left
+            change = SettingsChange(libraries=change.libraries)
+        elif log.held or log.kept:
+            change.library = None
+        try:
+            with self.stores.changing(Settings) as settings:
+                change.apply_to(settings)
+        except Refusal as refusal:
+            raise Conflict(str(refusal).rstrip(".")) from None
+
+    @property
+    def claude_settings(self) -> str:
+        """The real file: people often link this one into a repository of dotfiles."""
+        return self.disk.resolve(settings_path(self.locations.config))
+
+    def directory(self, typed: str | os.PathLike[str]) -> str:
+        """The real path of a directory as a person typed it, or as ccs printed it."""
+        return real_directory(self.disk, self.locations.system, self._expanded(typed))
+
+    def spellings(self, typed: str | os.PathLike[str]) -> list[str]:
+        """How a directory may be recorded: it may be gone, a link now, or another system's."""
+        path = self._expanded(typed)
+        if paths.is_windows(path) and os.name != "nt":
+            return [path]
+        parent, name = os.path.split(os.path.abspath(path))
+        forms = [os.path.join(self.directory(parent), name), os.path.join(parent, name)]
+        return list(dict.fromkeys([*forms, self.directory(path)]))
+
+    def _expanded(self, typed: str | os.PathLike[str]) -> str:
+        path = os.fspath(typed)
+        if not path.strip() or "\0" in path:
+            raise Refusal("The directory's name is blank or invalid. Give its path.")
+        at_home = path == "~" or path.startswith(("~/", "~" + os.sep))
+        return self.locations.home + path[1:] if at_home else path
+
+    @property
+    def is_demo(self) -> bool:
+        """A made-up home, which the real app cannot be using."""
+        where = self.locations
+        inside = os.path.join(where.home, "")
+        return (
+            self.named_home is not None
+            and self.disk.stat(inside + DEMO_MARK) is not None
+            and all(
+                p.startswith(inside) for p in (where.config, *(d.path for d in where.data_dirs))
+            )
+        )

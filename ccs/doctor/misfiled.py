@@ -1,0 +1,107 @@
+"""The part of `repair` that mends transcripts which are misfiled, or in several folders."""
+
+from functools import partial
+
+from ccs.claude import Session, Survey, Transcript
+from ccs.core import IDLE, TURNS_STAY, Plan, join_halves, require_idle
+from ccs.doctor.findings import is_misfiled
+from ccs.messages import Refusal, argument, count, short, why
+from ccs.move.relocation import Relocation, require_known_naming
+from ccs.sidebars.row_fields import filed_under
+from journal import Effect
+
+
+class FileRepair:
+    def __init__(self, plan: Plan, survey: Survey) -> None:
+        self._plan = plan
+        self._survey = survey
+
+    def mend_transcripts(self) -> None:
+        for session in self._survey.sessions:
+            try:
+                if len(session.copies) > 1:
+                    self._keep_one(session)
+                elif is_misfiled(self._survey, session):
+                    self._refile(session)
+            except Refusal as refusal:
+                self._plan.hold(session.label, str(refusal))
+            except OSError as error:
+                self._plan.hold(session.label, f"{error.filename} cannot be read ({why(error)})")
+
+    def _refile(self, session: Session) -> None:
+        require_known_naming(self._survey)
+        transcript, directory = session.transcript, session.directory
+        assert transcript and directory
+        relocation = Relocation(self._plan, self._survey)
+        folder = self._survey.projects.folder_for(directory)
+        relocation.carry(transcript, folder, directory, lambda worktree: worktree)
+        detail = "in a folder that Claude Code no longer reads; filed under its own directory again"
+        relocation.finish(session.label, session_id=session.transcript_id, detail=detail)
+
+    def _keep_one(self, session: Session) -> None:
+        survey, folder_for = self._survey, self._survey.projects.folder_for
+        require_idle(survey, session.id)
+        keeper, joined, effects = self._gather(session)
+        relocation = Relocation(self._plan, survey)
+        relocation.effects += effects
+        for other in session.copies:
+            if other is not keeper:
+                side_files = survey.projects.side_files(other)
+                relocation.carry_files(other.folder, keeper.folder, side_files)
+        for row in session.rows:
+            if (directory := row.facts.directory) and folder_for(directory) != keeper.folder:
+                home = keeper.facts.directory if self._is_at_home(keeper) else None
+                if home and not self._plan.touches(row.path):
+                    relocation.rewrite(row, partial(filed_under, directory=home))
+                else:
+                    fix = f"`ccs move {short(session.id)} {argument(directory)}`"
+                    self._plan.note(f"Afterwards, {fix} files it where its row looks.")
+        self._plan.guards.add(IDLE + session.id)
+        mend = f"{keeper.path} holds every line, and stays"
+        if joined:
+            mend = f"{joined.path} continues {keeper.path}, and is joined to it"
+        relocation.finish(
+            session.label,
+            session_id=session.transcript_id,
+            detail=f"in {len(session.copies)} folders; {mend}",
+            stays=TURNS_STAY if joined else None,
+        )
+
+    def _gather(self, session: Session) -> tuple[Transcript, Transcript | None, list[Effect]]:
+        """The copy that stays, the one that is joined to it, and the effects on all the others."""
+        survey, folder_for = self._survey, self._survey.projects.folder_for
+        row_folders = {folder_for(row.facts.directory or "") for row in session.rows}
+
+        def merit(copy: Transcript) -> tuple[bool, ...]:
+            whole = all(survey.starts_with(copy.path, other.path) for other in session.copies)
+            return whole, copy.folder in row_folders, self._is_at_home(copy)
+
+        ranked = sorted(session.copies, key=lambda c: (merit(c), c.stat.size), reverse=True)
+        for keeper in ranked:
+            others = [copy for copy in ranked if copy is not keeper]
+            beyond = [copy for copy in others if not survey.holds(keeper.path, copy.path)]
+            joining = (
+                join_halves(self._plan, survey, keeper, beyond[0].path) if len(beyond) == 1 else []
+            )
+            if joining or not beyond:
+                drops = [survey.drop(c.path, keeper.path) for c in others if c not in beyond]
+                return keeper, beyond[0] if beyond else None, [*joining, *drops]
+        rival = next(c for c in ranked[1:] if not survey.holds(ranked[0].path, c.path))
+        raise Refusal(self._difference(ranked[0], rival))
+
+    def _is_at_home(self, copy: Transcript) -> bool:
+        return self._survey.projects.folder_for(copy.facts.directory or "") == copy.folder
+
+    def _difference(self, first: Transcript, second: Transcript) -> str:
+        ours, theirs = (set(self._survey.message_ids(copy.path)) for copy in (first, second))
+        if ours == theirs:
+            difference = f"{first.path} and {second.path} have the same messages but other bytes"
+        else:
+            difference = (
+                f"{first.path} has {count(len(ours - theirs), 'message')} of its own, and "
+                f"{second.path} has {len(theirs - ours):,}"
+            )
+        return (
+            f"it is in two folders and both stay, as neither continues the other: {difference}. "
+            "Each can be resumed in its own directory. Move one out of the way by hand."
+        )

@@ -1,0 +1,24 @@
+"""What `--anonymize` must hide."""
+
+from ccs.core import Plan, Workspace
+from ccs.library.settings import library_if_any
+from ccs.move.relocation import directories_of
+from journal import Log
+
+
+def known_directories(workspace: Workspace) -> set[str]:
+    """Every project that a session, a row or the journal names: what `--anonymize` must hide."""
+    survey = workspace.survey()
+    found = {row.facts.directory for sidebar in survey.all_sidebars for row in sidebar.rows}
+    found |= {c.facts.directory for copies in survey.projects.transcripts.values() for c in copies}
+    logs = [log for log in workspace.journal().operations() if isinstance(log, Log)]
+    found |= directories_of(group for log in logs for group in log.intent.groups)
+    found |= {row.facts.origin for row in survey.rows}
+    if library := library_if_any(workspace):
+        found |= {library.folder}
+        found |= {entry.record.directory for copies in library.entries.values() for entry in copies}
+    return set(filter(None, found))
+
+
+def planned_directories(plan: Plan) -> set[str | None]:
+    return directories_of(plan.groups)

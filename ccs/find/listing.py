@@ -1,0 +1,160 @@
+"""Lists sessions."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from ccs.claude import Session, Survey, paths
+from ccs.core import Workspace, choose_sidebar, matching
+from ccs.library.library import with_library
+from ccs.library.settings import library_if_any
+from ccs.sidebars.accounts import SidebarSummary
+from ccs.sidebars.signed_in import is_never_shown
+
+Warn = Callable[[str], None]
+
+
+class SessionSummary(Struct):
+    session_id: str | None  # the transcript's id; None for a row that names none
+    title: str | None
+    cwd: str | None
+    last_activity: int  # epoch milliseconds
+    listed: bool
+    sidebars: list[str]
+    row_ids: list[str]
+    archived: bool
+    archived_in: list[str]
+    remote: bool
+    size: int | None  # None when the transcript is not on this machine
+    path: str | None
+    machine: str | None = None  # set if the transcript is only in the library: whose copy it is
+
+    @property
+    def id(self) -> str:
+        """What to call it by."""
+        return self.session_id or self.row_ids[0]
+
+
+class Listing(Struct):
+    sessions: list[SessionSummary]
+    warnings: list[str]  # what could not be read, and so may be missing
+
+
+def list_sessions(
+    workspace: Workspace,
+    query: str | None = None,
+    *,
+    project: str | None = None,
+    account: str | None = None,
+    archived: bool | None = None,
+) -> Listing:
+    """Newest first. `query` is part of a title or of a project's path, or the start of an id."""
+    survey = workspace.survey()
+    sessions = in_project(workspace, all_sessions(workspace, survey), project)
+    if query is not None:
+        named = set(matching(sessions, query))
+        text = query.casefold()
+        sessions = [s for s in sessions if s in named or text in (s.directory or "").casefold()]
+    if account is not None:
+        path = choose_sidebar(survey, account).path
+        sessions = [
+            session
+            for session in sessions
+            for row in [row for row in session.rows if row.sidebar_path == path][:1]
+            if archived in (None, row.facts.archived)
+        ]
+    elif archived is not None:
+        sessions = [session for session in sessions if session.archived == archived]
+    return Listing([summarize(survey, session) for session in sessions], warnings_of(survey))
+
+
+def all_sessions(workspace: Workspace, survey: Survey) -> list[Session]:
+    """Those in the library too. `ccs library` says why, if that cannot be read."""
+    library = library_if_any(workspace)
+    return with_library(survey, library) if library else survey.sessions
+
+
+def in_project(workspace: Workspace, sessions: list[Session], project: str | None) -> list[Session]:
+    if project is None:
+        return sessions
+    roots = workspace.spellings(project)
+    return [
+        session
+        for session in sessions
+        if (directory := session.directory)
+        and any(paths.is_within(directory, root) for root in roots)
+    ]
+
+
+def summarize(survey: Survey, session: Session) -> SessionSummary:
+    transcript = session.transcript
+    return SessionSummary(
+        session.transcript_id,
+        session.title,
+        session.directory,
+        session.last_activity,
+        bool(session.rows),
+        sorted({survey.sidebar_of(row).name for row in session.rows}),
+        sorted({f"local_{row.id}" for row in session.rows}),
+        session.archived,
+        sorted({survey.sidebar_of(row).name for row in session.rows if row.facts.archived}),
+        session.remote,
+        transcript.stat.size if transcript else None,
+        transcript.path if transcript else None,
+        session.machine,
+    )
+
+
+def warnings_of(survey: Survey) -> list[str]:
+    problems = {path: f"it cannot be read ({why})" for path, why in survey.unreadable.items()}
+    problems |= {
+        row.path: row.facts.damage for row in (*survey.rows, *survey.drafts) if row.facts.damage
+    }
+    for copies in survey.projects.transcripts.values():
+        problems |= {copy.path: copy.facts.warning for copy in copies if copy.facts.warning}
+        if len(copies) > 1:
+            problems[copies[0].path] = (
+                f"this session is in {len(copies)} folders. See `ccs doctor`."
+            )
+    for path in survey.private_files[:1]:
+        problems[path] = (
+            "a change is under way, or was cut off. See `ccs recover`, then `ccs doctor`."
+        )
+    return [f"{path}: {why}" for path, why in problems.items()]
+
+
+class Overview(Struct):
+    sessions: list[SessionSummary]
+    sidebars: list[SidebarSummary]  # without the empty folders that the app never shows
+    warnings: list[str]
+    searched: list[str]  # the folders that were read
+
+
+def overview(workspace: Workspace) -> Overview:
+    survey, where = workspace.survey(), workspace.locations
+    shown = [sidebar for sidebar in survey.sidebars if not is_never_shown(survey, sidebar)]
+    addresses = [e.address if (e := survey.emails.get(s.account)) else "" for s in shown]
+    sidebars = [
+        SidebarSummary(
+            sidebar.name,
+            email if email and addresses.count(email) == 1 else f"{email} {sidebar.name}".strip(),
+            sidebar.path,
+            len(sidebar.rows),
+            any(
+                identity.account == sidebar.account and identity.org in (None, sidebar.org)
+                for identity in survey.identities
+            ),
+            sidebar.unwritable,
+        )
+        for sidebar, email in zip(shown, addresses, strict=True)
+    ]
+    return Overview(
+        [summarize(survey, session) for session in all_sessions(workspace, survey)],
+        sidebars,
+        warnings_of(survey),
+        [where.config, *(data_dir.path for data_dir in where.data_dirs)],
+    )
+
+
+def ignore_warning(warning: str) -> None:
+    """For callers that do not show warnings."""

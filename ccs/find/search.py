@@ -1,0 +1,170 @@
+"""Searches one transcript."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+
+from ccs.claude import (
+    OVERSIZED,
+    Message,
+    Session,
+    Survey,
+    Transcript,
+    blocks,
+    decode_line,
+    epoch_ms,
+)
+from ccs.core import Workspace
+from ccs.find.listing import (
+    SessionSummary,
+    Warn,
+    all_sessions,
+    ignore_warning,
+    in_project,
+    summarize,
+)
+from ccs.find.needle import Needle
+from ccs.messages import Refusal, why
+from journal import Disk
+
+MOST_MATCHES = 10
+_CONTEXT = 60
+_BLOCK = 256 << 10  # small enough to stay in the processor's cache between passes
+
+
+class Match(Struct):
+    """One message that matches. `excerpt[start:end]` is the text that was found."""
+
+    role: str
+    at: int | None
+    excerpt: str
+    start: int
+    end: int
+
+
+class Hit(NamedTuple):
+    """Cheap to count. Only the few that are shown need their excerpt worked out."""
+
+    role: str
+    timestamp: str | None
+    text: str
+
+    def match(self, needle: Needle) -> Match:
+        return _match(self, *needle.locate(self.text))
+
+
+class _ToolBody(Struct):
+    content: Any = None
+
+
+class _ToolLine(Struct):
+    message: _ToolBody | None = None
+
+
+def search_transcript(
+    disk: Disk, path: str, needle: Needle, tools: bool, on_oversized: Callable[[], Any]
+) -> Iterator[Hit]:
+    with disk.open(path) as file:
+        for block in blocks(file, _BLOCK, on_oversized):
+            for raw in needle.candidates(block):
+                line = decode_line(raw, Message)
+                if line is None or line.type not in ("user", "assistant"):
+                    continue
+                if needle.is_in(prose := line.prose):
+                    yield Hit(line.role, line.timestamp, prose)
+                elif tools and (text := next(filter(needle.is_in, _tool_texts(raw)), None)):
+                    yield Hit("tool", line.timestamp, text)
+
+
+def _match(hit: Hit, text: str, start: int, end: int) -> Match:
+    left, right = max(0, start - _CONTEXT), end + _CONTEXT
+    before, found, after = (
+        re.sub(r"\s+", " ", part) for part in (text[left:start], text[start:end], text[end:right])
+    )
+    before = "…" * (left > 0) + before
+    excerpt = before + found + after + "…" * (right < len(text))
+    return Match(hit.role, epoch_ms(hit.timestamp), excerpt, len(before), len(before) + len(found))
+
+
+def _tool_texts(raw: bytes) -> Iterator[str]:
+    line = decode_line(raw, _ToolLine)
+    content = line.message.content if line and line.message else None
+    pending = [
+        block.get(key)
+        for block in (content if isinstance(content, list) else ())
+        if isinstance(block, dict) and block.get("type") in ("tool_use", "tool_result")
+        for key in ("name", "input", "content")
+    ]
+    for item in pending:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict) and item.get("type") != "image":
+            pending += [value for key, value in item.items() if key != "type"]
+
+
+class SearchResult(SessionSummary, kw_only=True):
+    matches: list[Match] = field(default_factory=list)  # the first ten
+    match_count: int = 0
+
+
+def search(
+    workspace: Workspace,
+    text: str,
+    *,
+    project: str | None = None,
+    tools: bool = False,
+    warn: Warn = ignore_warning,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Iterator[SearchResult]:
+    """Yields each session as it is found, newest first. `warn` hears what could not be read."""
+    if not text.strip():
+        raise Refusal("The text to look for is blank. Give a word or a phrase.")
+    survey, needle = workspace.survey(), Needle(text)
+    for path, reason in survey.projects.unreadable.items():
+        warn(f"{path}: it cannot be read ({reason})")
+    sessions = in_project(workspace, all_sessions(workspace, survey), project)
+    if project is not None and not sessions:
+        warn(f"No session is in {workspace.spellings(project)[0]} or below it. See `ccs list`.")
+    for done, session in enumerate(sessions):
+        progress(done, len(sessions))
+        # Of one id in several folders, the first copy that matches speaks for all.
+        for copy in sorted(session.copies, key=lambda copy: copy is not session.transcript):
+            matches, total = _search_copy(survey, copy, needle, tools, warn)
+            if matches:
+                summary = msgspec.structs.asdict(_summarize_copy(survey, session, copy))
+                yield SearchResult(**summary, matches=matches, match_count=total)
+                break
+
+
+def _summarize_copy(survey: Survey, session: Session, copy: Transcript) -> SessionSummary:
+    summary = summarize(survey, session)
+    if copy is not session.transcript:
+        summary.path, summary.size = copy.path, copy.stat.size
+        summary.title = copy.facts.title or summary.title
+        summary.cwd = copy.facts.directory or summary.cwd
+    return summary
+
+
+def _search_copy(
+    survey: Survey, copy: Transcript, needle: Needle, tools: bool, warn: Warn
+) -> tuple[list[Match], int]:
+    matches: list[Match] = []
+    total = 0
+    oversized = partial(warn, f"{copy.path}: {OVERSIZED}")
+    if copy.facts.warning and copy.facts.warning != OVERSIZED:
+        warn(f"{copy.path}: {copy.facts.warning}")
+    try:
+        for hit in search_transcript(survey.disk, copy.path, needle, tools, oversized):
+            total += 1
+            if total <= MOST_MATCHES:
+                matches.append(hit.match(needle))
+    except OSError as error:
+        if copy.path not in survey.projects.unreadable:
+            warn(f"{copy.path}: it cannot be read ({why(error)})")
+    return matches, total

@@ -1,0 +1,75 @@
+"""What was said: `search` and `show`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import msgspec
+from msgspec import Struct
+
+from ccs.claude import OVERSIZED, epoch_ms, prose_turns
+from ccs.core import Workspace, choose_session
+from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
+from ccs.messages import argument, short
+
+
+class Turn(Struct):
+    role: str
+    at: int | None
+    text: str
+
+
+class RowSummary(Struct):
+    row_id: str
+    sidebar: str
+    email: str | None
+    title: str | None
+    archived: bool
+    path: str
+
+
+class SessionDetail(SessionSummary, kw_only=True):
+    rows: list[RowSummary]
+    resume: str | None  # a shell command
+
+
+def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning) -> SessionDetail:
+    survey = workspace.survey()
+    session = choose_session(all_sessions(workspace, survey), text)
+    for copy in session.copies:
+        if copy is not session.transcript:
+            warn(f"{copy.path}: another copy of this session, not shown here. See `ccs doctor`.")
+    rows = [
+        RowSummary(
+            f"local_{row.id}",
+            sidebar.name,
+            email.address if (email := survey.emails.get(sidebar.account)) else None,
+            row.facts.title,
+            row.facts.archived,
+            row.path,
+        )
+        for row in session.rows
+        for sidebar in [survey.sidebar_of(row)]
+    ]
+    summary = summarize(survey, session)
+    return SessionDetail(
+        **msgspec.structs.asdict(summary), rows=rows, resume=resume_command(summary)
+    )
+
+
+def resume_command(session: SessionSummary) -> str | None:
+    if not (session.path and session.session_id):
+        return None
+    if session.machine:
+        return f"ccs library restore {short(session.session_id)} --apply"
+    resume = f"claude --resume {argument(session.session_id)}"
+    return f"cd {argument(session.cwd)} && {resume}" if session.cwd else resume
+
+
+def turns(
+    workspace: Workspace, session: SessionSummary, warn: Warn = ignore_warning
+) -> Iterator[Turn]:
+    """The session's prose, in order and in flat memory."""
+    if session.path:
+        oversized = partial(warn, f"{session.path}: {OVERSIZED}")
+        for line in prose_turns(workspace.disk, session.path, oversized):
+            yield Turn(line.role, epoch_ms(line.timestamp), line.prose)

@@ -1,0 +1,1 @@
+"""Reads past operations, undoes them, and recovers those that were interrupted."""

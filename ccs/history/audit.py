@@ -1,0 +1,147 @@
+"""Reads the journal, and plans undo from it."""
+
+import os
+from typing import Any
+
+from msgspec import Struct
+
+from ccs.claude import Fields, read_document, row_id_of
+from ccs.core import ABSENT, Change, Held, Workspace, can_undo, change_of, differences, undone
+from ccs.messages import Refusal, quoted
+from journal import Edit, Journal, Log, UnreadableLog
+
+
+class OperationSummary(Struct):
+    op_id: str
+    op_type: str | None  # None when the log cannot be read
+    state: str
+    started_at: int
+    summary: str
+    undone: bool = False
+    undoable: bool = False  # not undone yet, and undo can reverse at least part of it
+    background: bool = False
+    damage: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("completed", "rolled_back", "abandoned")
+
+
+class Event(Struct):
+    seq: int
+    phase: str
+    at: int
+
+
+class AuditTrail(Struct):
+    op_id: str
+    op_type: str
+    state: str
+    summary: str
+    command: list[str]
+    undoes: str | None
+    events: list[Event]
+    changes: list[Change]
+    held: list[Held]
+    notes: list[str]
+    reason: str
+    graph: str
+
+
+def operations(workspace: Workspace) -> list[OperationSummary]:
+    """Newest first. Every log's chain is checked and replayed on the way."""
+    found = workspace.journal().operations()
+    reversed_ids = undone(log for log in found if isinstance(log, Log))
+    return [
+        OperationSummary(op.op_id, None, op.state, op.started_at, op.why, damage=op.why)
+        if isinstance(op, UnreadableLog)
+        else OperationSummary(
+            op.op_id,
+            op.intent.op_type,
+            op.state,
+            op.started_at,
+            op.intent.summary,
+            op.op_id in reversed_ids,
+            can_undo(op) and op.op_id not in reversed_ids,
+            op.intent.background,
+        )
+        for op in found
+    ]
+
+
+def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
+    """Of one operation, by default the newest."""
+    log = _readable(choose_operation(workspace.journal(), op_id))
+    changes = []
+    for group in log.active_groups.values():
+        for effect in group.effects:
+            changes.append(change_of(group, effect))
+            if isinstance(effect, Edit):
+                changes[-1].fields = _field_changes(workspace, log, effect)
+    held = [Held(log.intent.groups[each.group].label, each.why) for each in log.held]
+    return AuditTrail(
+        log.op_id,
+        log.intent.op_type,
+        log.state,
+        log.intent.summary,
+        list(log.intent.command),
+        log.intent.undoes,
+        [Event(entry.seq, entry.phase, entry.at) for entry in log.entries],
+        changes,
+        held + [Held(kept.path, f"kept: {kept.why}") for kept in log.kept],
+        list(log.intent.notes),
+        log.reason,
+        log.protocol.mermaid([entry.phase for entry in log.entries]),
+    )
+
+
+def require_in_reach(journal: Journal, log: Log) -> None:
+    if objection := journal.objection(log):
+        raise Refusal(
+            f"Operation {log.op_id} cannot be acted on: {objection}. No file was touched. Run this "
+            "again with the CLAUDE_CONFIG_DIR, --home and --data-dir that it was started with."
+        )
+
+
+def choose_operation(journal: Journal, text: str | None) -> Log | UnreadableLog:
+    """The one whose id starts with `text`, or without it the newest."""
+    start = (text or "").strip().lower()
+    matches = journal.operations(start)
+    if matches and (text is None or (len(matches) == 1 and start)):
+        return matches[0]
+    if not (matches or journal.operations()):
+        raise Refusal("The journal is empty: ccs has changed nothing yet. Start with `ccs list`.")
+    if not matches:
+        raise Refusal(f"No operation has the id {quoted(text)}. `ccs journal list` shows them.")
+    lines = [f"{op.op_id} {op.intent.summary if isinstance(op, Log) else op.why}" for op in matches]
+    raise Refusal("That id is blank or too short. Name one of these:", lines)
+
+
+def _readable(operation: Log | UnreadableLog) -> Log:
+    if isinstance(operation, UnreadableLog):
+        step = "Its files stay as they are." if operation.abandoned else "See `ccs recover`."
+        raise Refusal(f"The log of {operation.op_id} cannot be read: {operation.why}. {step}")
+    return operation
+
+
+def _field_changes(workspace: Workspace, log: Log, edit: Edit) -> dict[str, dict[str, Any]] | None:
+    """None where there are not two versions to compare, or their copies have expired."""
+    versions: list[Fields] = []
+    for digest in (edit.before, edit.after):
+        try:
+            copy = read_document(workspace.disk, log.copy_path(digest)) if digest else None
+            if copy is None:
+                return None
+            versions.append(copy.fields())
+        except (OSError, ValueError):
+            return None
+    # Claude's settings files can hold secrets, so only the names of their fields are given.
+    is_row = row_id_of(os.path.basename(edit.path)) is not None
+    return {
+        name: {
+            side: value
+            for side, value in (("before", before), ("after", after))
+            if is_row and value is not ABSENT
+        }
+        for name, before, after in differences(*versions)
+    }

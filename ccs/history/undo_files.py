@@ -1,0 +1,94 @@
+"""Reverses edits of small files, from the journal's copies of them."""
+
+from ccs.claude import Document, Survey
+from ccs.core import NO_CLI, Plan, reverted
+from ccs.messages import HoldBack, why
+from journal import Copy, Drop, Edit, Effect, Log, Move
+
+
+class EditReversal:
+    def __init__(self, plan: Plan, survey: Survey, log: Log) -> None:
+        self._plan = plan
+        self._survey = survey
+        self._log = log
+        self.row_at = {row.path: row for row in survey.rows}
+
+    def has_copies(self, edit: Edit) -> bool:
+        digests = filter(None, (edit.before, edit.after))
+        return all(self._survey.stat(self._log.copy_path(digest)) for digest in digests)
+
+    def _copy(self, digest: str, edit: Edit) -> Document:
+        copy = self._survey.read(self._log.copy_path(digest))
+        if copy is None or copy.digest != digest:
+            raise HoldBack(f"the journal's copy of {edit.path} has expired or is damaged")
+        return copy
+
+    def back(self, edit: Edit, *, whole: bool) -> list[Edit]:
+        """Raises Stuck. Unless it must go back `whole`, fields that changed since are held."""
+        row = self.row_at.get(edit.path)
+        try:
+            current = self._survey.read(edit.path)
+            digest = current.digest if current else None
+            if digest == edit.before:
+                return []
+            if row and (reason := self._survey.unwritable(row)):
+                raise ValueError(reason)
+            if edit.path == self._survey.locations.claude_json:
+                if reason := self._survey.live.threat_to_settings:
+                    raise ValueError(reason)
+                self._plan.guards.add(NO_CLI)
+            if digest == edit.after:
+                return [self._restore(edit, current)]
+            if current is None:
+                raise ValueError("it has been deleted since")
+            if not (edit.before and edit.after):
+                raise ValueError("it has changed since")
+            fields = current.fields()
+            before, after = (self._copy(each, edit).fields() for each in (edit.before, edit.after))
+        except (OSError, ValueError) as error:
+            raise HoldBack(f"{edit.path} cannot go back: {why(error)}") from None
+        merged, stuck = reverted(fields, before, after)
+        if stuck:
+            reason = f"{', '.join(stuck)} changed again since"
+            if whole:
+                raise HoldBack(
+                    f"in {edit.path}, {reason}. `ccs move` files it wherever you want it."
+                )
+            self._plan.hold(edit.path, reason)
+        if merged == fields:
+            return []
+        data = current.laid_out_like_this(merged)
+        return [self._plan.replace(current, data, current.stat.mtime_ns)]
+
+    def _restore(self, edit: Edit, current: Document | None) -> Edit:
+        if edit.before is None:
+            assert current is not None
+            return self._plan.remove(current)
+        data = self._copy(edit.before, edit).data
+        if current is None:
+            return self._plan.create(edit.path, data, edit.mtime_before_ns)
+        return self._plan.replace(current, data, edit.mtime_before_ns)
+
+
+def file_back(survey: Survey, effect: Move | Copy | Drop) -> list[Effect]:
+    """Empty if it is already back. Raises Stuck."""
+    found = survey.stat(effect.path)
+    if isinstance(effect, Move):
+        if found and survey.stat(effect.source):
+            raise HoldBack(f"another file has taken the name {effect.source}")
+        return [Move(effect.source, effect.path, found.size, found.mtime_ns)] if found else []
+    if isinstance(effect, Copy):
+        return [_uncopy(survey, effect)] if found else []
+    if found or effect.keeper is None or effect.vouch is None:
+        return []
+    keeper, vouch = survey.stat(effect.keeper), effect.vouch
+    if keeper is None or survey.digest(effect.keeper, vouch.keeper_size) != vouch.digest:
+        raise HoldBack(f"{effect.path} cannot be made again: {effect.keeper} has other bytes")
+    return [Copy(effect.path, effect.keeper, vouch.keeper_size, vouch.digest, keeper.mtime_ns)]
+
+
+def _uncopy(survey: Survey, copy: Copy) -> Drop:
+    """Only while the source still holds all of it, apart from the stamps that ccs added."""
+    if not survey.holds(copy.source, copy.path):
+        raise HoldBack(f"no other file holds all of {copy.path}")
+    return survey.drop(copy.path, copy.source)

@@ -1,0 +1,74 @@
+"""Reverses a move by moving back, with whatever the session has gained since."""
+
+from functools import partial
+
+from ccs.claude import Row, Survey
+from ccs.history.undo_files import EditReversal
+from ccs.messages import HoldBack, short
+from ccs.move.relocation import Relocation, TranscriptMove, require_settled, transcript_to_move
+from ccs.sidebars.row_fields import filed_under
+from journal import Edit
+
+
+class MoveReversal:
+    def __init__(self, survey: Survey, edits: EditReversal, force: bool) -> None:
+        self._survey = survey
+        self._edits = edits
+        self._force = force
+
+    def back(self, relocation: Relocation, legs: list[TranscriptMove], edits: list[Edit]) -> None:
+        edited = {edit.path: edit for edit in edits}
+        rows = [self._edits.row_at[path] for path in edited if path in self._edits.row_at]
+        for leg in [*legs, *self._later_legs(legs, rows)]:
+            self._carry_back(relocation, leg)
+            session = self._survey.session_by_id[leg.id]
+            for row in session.rows:
+                # A row made since the move, or one whose copies have expired, follows too.
+                known = row.path in edited and self._edits.has_copies(edited[row.path])
+                if not known and leg.from_directory and row.facts.directory == leg.to_directory:
+                    edited.pop(row.path, None)
+                    relocation.rewrite(row, partial(filed_under, directory=leg.from_directory))
+        for edit in edited.values():
+            if self._survey.stat(edit.path):
+                relocation.effects += self._edits.back(edit, whole=True)
+
+    def _later_legs(self, legs: list[TranscriptMove], rows: list[Row]) -> list[TranscriptMove]:
+        """Transcripts that the rows have gone on to since, which would be stranded."""
+        named = {each for row in rows for each in (row.facts.opens, *row.facts.lineage) if each}
+        first = legs[0]
+        return [
+            TranscriptMove(
+                each, first.from_folder, copy.folder, first.from_directory, first.to_directory, 0, 0
+            )
+            for each in sorted(named - {leg.id for leg in legs})
+            for copy in self._survey.projects.transcripts.get(each, [])
+            if copy.facts.directory == first.to_directory
+            and all(row in rows for row in self._survey.session_by_id[each].rows)
+        ]
+
+    def _carry_back(self, relocation: Relocation, leg: TranscriptMove) -> None:
+        transcript = transcript_to_move(self._survey, leg.id, leg.from_folder)
+        if transcript is None:
+            raise HoldBack(f"transcript {short(leg.id)} is gone")
+        place = transcript.folder, transcript.facts.directory
+        if place == (leg.from_folder, leg.from_directory):
+            return
+        if transcript.folder != leg.to_folder:
+            raise HoldBack(f"it was moved again, to {transcript.folder}. Undo that first.")
+        # Directories can share a folder, so a later move may have changed only the stamp.
+        now = transcript.facts.directory
+        elsewhere = now if now not in (leg.from_directory, leg.to_directory) else None
+        if elsewhere and self._survey.projects.folder_for(elsewhere) == leg.to_folder:
+            raise HoldBack(f"it was moved again, to {elsewhere}. Undo that first.")
+        # One more byte is the newline that a torn last line needed.
+        if not self._force and transcript.stat.size > leg.stamped_size + 1:
+            require_settled(self._survey, transcript)
+        earlier = (
+            self._survey.worktree_state(transcript, leg.size) if leg.changed_worktree else None
+        )
+        relocation.carry(
+            transcript,
+            leg.from_folder,
+            leg.from_directory,
+            lambda state: earlier if leg.changed_worktree else state,
+        )

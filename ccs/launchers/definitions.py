@@ -1,0 +1,108 @@
+"""A job, written as each service manager reads it."""
+
+import json
+import os
+import plistlib
+import re
+from subprocess import list2cmdline
+from xml.sax.saxutils import escape
+
+from ccs.launchers.job import Job
+from ccs.messages import Refusal
+
+_DESCRIPTION = "Keeps the Claude sidebars of all accounts in step (ccs)"
+
+# The colon turns off the expansion of $NAME.
+_UNIT = """\
+[Unit]
+Description={description}
+
+[Service]
+ExecStart=:{command}
+{environment}Restart=always
+RestartSec=10
+
+[Install]
+WantedBy=default.target
+"""
+
+# The trigger that repeats starts the agent again if it has ended. By default, a task stops on
+# battery power and after three days.
+_TASK = """\
+<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>{description}</Description></RegistrationInfo>
+  <Triggers>
+    <LogonTrigger><UserId>{user}</UserId></LogonTrigger>
+    <TimeTrigger>
+      <Repetition><Interval>PT1M</Interval></Repetition>
+      <StartBoundary>2020-01-01T00:00:00</StartBoundary>
+    </TimeTrigger>
+  </Triggers>
+  <Principals>
+    <Principal id="Author">
+      <UserId>{user}</UserId>
+      <LogonType>InteractiveToken</LogonType>
+      <RunLevel>LeastPrivilege</RunLevel>
+    </Principal>
+  </Principals>
+  <Settings>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
+  </Settings>
+  <Actions Context="Author">
+    <Exec>
+      <Command>"{program}"</Command>
+      <Arguments>{arguments}</Arguments>
+    </Exec>
+  </Actions>
+</Task>
+"""
+
+
+def launch_agent(job: Job, label: str) -> bytes:
+    return plistlib.dumps(
+        {
+            "Label": label,
+            "ProgramArguments": job.command,
+            "EnvironmentVariables": job.environment,
+            "RunAtLoad": True,
+            "KeepAlive": True,
+        }
+    )
+
+
+def systemd_unit(job: Job) -> bytes:
+    command = job.command
+    if re.search(r"""["'\\]""", job.python):  # systemd allows these only in arguments
+        command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
+    settings = (_unit_word(f"{name}={value}") for name, value in job.environment.items())
+    return _UNIT.format(
+        description=_DESCRIPTION,
+        command=" ".join(map(_unit_word, command)),
+        environment="".join(f"Environment={setting}\n" for setting in settings),
+    ).encode()
+
+
+def _unit_word(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def scheduled_task(job: Job, user: str) -> bytes:
+    program = os.path.join(os.path.dirname(job.python), "pythonw.exe")
+    if variable := re.search(r"%\w+%", program):
+        raise Refusal(
+            f"Task Scheduler would read {variable[0]} in {program} as a variable. "
+            "Install ccs in another folder, and try again."
+        )
+    # Task Scheduler expands %NAME% and $(Arg0), and cannot escape them. JSON can.
+    packed = json.dumps([job.environment, job.arguments])
+    packed = packed.replace("%", r"\u0025").replace("$", r"\u0024")
+    return _TASK.format(
+        description=_DESCRIPTION,
+        user=escape(user),
+        program=escape(program),
+        arguments=escape(list2cmdline(["-P", "-m", "ccs.agent.task", packed])),
+    ).encode("utf-16")

@@ -1,0 +1,1 @@
+"""Brings copies from the library onto this machine."""

@@ -1,0 +1,121 @@
+"""The effects that bring one library copy of a session onto this machine."""
+
+from collections.abc import Container
+
+from ccs.claude import (
+    DEFAULT_RETENTION_DAYS,
+    DESKTOP,
+    WARNING_DAYS,
+    Relation,
+    Survey,
+    Transcript,
+    filing_stamps,
+)
+from ccs.core import IDLE, TURNS_STAY, Plan, add_turns
+from ccs.library.files import local_path, put
+from ccs.library.store.format1 import Library, LibraryCopy
+from ccs.library.store.records import File
+from ccs.messages import DAY_MS, HoldBack
+from journal import Copy, Effect
+
+
+class IncomingCopy:
+    def __init__(
+        self, plan: Plan, survey: Survey, library: Library, entry: LibraryCopy, local_id: str
+    ) -> None:
+        """`local_id` is the id that it has here: another than the record's only for a fork."""
+        self._plan = plan
+        self._survey = survey
+        self._library = library
+        self._entry = entry
+        self._local_id = local_id
+        self.effects: list[Effect] = []
+        self.stays: str | None = None  # why undo will have to leave it
+        self.taken_from: int | None = None  # where in its transcript the lines to bring start
+
+    def verify(self, file: File) -> str:
+        """The file's path, once it is known to have arrived whole."""
+        if flaw := self._library.flaw(self._entry, file):
+            raise HoldBack(flaw)
+        return self._entry.path_of(file)
+
+    def bring(self, directory: str, *, restoring: bool = False, leave: Container[str] = ()) -> None:
+        """What this machine lacks, less the earlier transcripts to `leave`.
+
+        With `restoring`, a transcript gets a fresh mtime, and any missing side file comes too.
+        """
+        record = self._entry.record
+        forked = self._local_id != record.id
+        for file in record.files:
+            unwanted = file.owner != record.id and (forked or file.owner.lower() in leave)
+            if file.is_transcript and not unwanted:
+                self._bring_transcript(file, directory, restoring)
+
+    def _bring_transcript(self, file: File, directory: str, restoring: bool) -> None:
+        survey, record = self._survey, self._entry.record
+        identifier = self._local_id if file.owner == record.id else file.owner
+        copies = survey.projects.transcripts.get(identifier.lower(), [])
+        if len(copies) > 1:
+            raise HoldBack("it is in two folders here. See `ccs doctor`.")
+        if hiding_place := not copies and survey.projects.may_hide(identifier.lower()):
+            raise HoldBack(f"it may already be here, in {hiding_place}")
+        folder = copies[0].folder if copies else survey.projects.folder_for(directory)
+        path = copies[0].path if copies else local_path(survey, file, folder, identifier)
+        source = self.verify(file)
+        if self._plan.touches(path) or identifier.lower() in survey.live.by_id:
+            return
+        start: int | None = 0
+        if copies:
+            start = self._extend(file, source, copies[0], directory)
+        else:
+            self._place(file, source, path, identifier, directory, restoring)
+        if file.owner == record.id:
+            self.taken_from = start
+        if start is None and not restoring:
+            return
+        self._plan.guards.add(IDLE + identifier.lower())
+        for side in (f for f in record.files if f.owner == file.owner and not f.is_transcript):
+            target = local_path(survey, side, folder, identifier)
+            if not (self._plan.touches(target) or (start is None and survey.stat(target))):
+                self._bring_side_file(side, target)
+
+    def _place(
+        self, file: File, source: str, path: str, identifier: str, directory: str, fresh: bool
+    ) -> None:
+        mtime_ns = (
+            self._survey.now * 1_000_000 if fresh or self._expires_soon(file) else file.mtime_ns
+        )
+        stamps = filing_stamps(self._survey.disk, source, identifier, directory)
+        self.effects.append(Copy(path, source, file.size, file.digest, mtime_ns))
+        self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
+
+    def _extend(self, file: File, source: str, local: Transcript, directory: str) -> int | None:
+        """The offset from which `source` is appended. None unless it is ahead."""
+        survey = self._survey
+        ours, theirs = survey.outline(local.path), survey.outline(source)
+        if ours.relation_of(theirs) is not Relation.AHEAD:
+            return None
+        directory = survey.afresh(local).facts.directory or directory
+        stamps = filing_stamps(survey.disk, source, local.id, directory)
+        mtime_ns = max(file.mtime_ns, local.stat.mtime_ns)
+        mtime_ns = survey.now * 1_000_000 if self._expires_soon(file) else mtime_ns
+        part = range(theirs.end_of(ours), file.size)
+        self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
+        self.stays = TURNS_STAY
+        return part.start
+
+    def _bring_side_file(self, file: File, path: str) -> None:
+        source, here = self.verify(file), self._survey.stat(path)
+        if here is None or here.mtime_ns < file.mtime_ns:
+            try:
+                self.effects += put(self._plan, self._survey, source, path, file)
+            except HoldBack as held:
+                self._plan.note(f"{held}.")
+
+    def _expires_soon(self, file: File) -> bool:
+        try:
+            kept_for = self._survey.retention_days()
+        except (OSError, ValueError):
+            kept_for = DEFAULT_RETENTION_DAYS
+        age = (self._survey.now - file.mtime_ns // 1_000_000) / DAY_MS
+        return self._entry.record.entrypoint != DESKTOP and age > kept_for - WARNING_DAYS

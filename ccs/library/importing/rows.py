@@ -1,0 +1,118 @@
+"""Gives a session from the library its row here, or brings that row up to date."""
+
+import os
+from functools import cached_property, partial
+
+from ccs.claude import UUID, Fields, Row, Survey, paths, read_row_facts
+from ccs.core import Plan
+from ccs.library.store.format1 import LibraryCopy
+from ccs.messages import HoldBack, Refusal, short
+from ccs.sidebars.mirror import merge
+from ccs.sidebars.mirror.updates import has_made_up_title
+from ccs.sidebars.row_fields import LINEAGE, NO_GRANTS, for_other_machine, with_values
+from ccs.sidebars.row_rules import Destination, read_to_change
+from ccs.sidebars.signed_in import require_writable, signed_in_sidebar
+from ccs.stored import Seen
+from journal import Edit, Stat, codec
+
+
+class ImportedRows:
+    def __init__(self, plan: Plan, survey: Survey, seen: Seen) -> None:
+        self._plan = plan
+        self._survey = survey
+        self._seen = seen
+
+    @cached_property
+    def _destination(self) -> Destination | Refusal:
+        try:
+            sidebar = signed_in_sidebar(
+                self._plan, self._survey, None, "`ccs new-row --store SIDEBAR`"
+            )
+            return Destination(self._survey, require_writable(sidebar))
+        except Refusal as refusal:
+            return refusal
+
+    def edits(self, entry: LibraryCopy, local_id: str, directory: str | None) -> list[Edit]:
+        """For a session whose transcript is here, or is being brought. Raises Held."""
+        if entry.record.row is None or not self._survey.sidebars or directory is None:
+            return []
+        fields, theirs = _their_row(entry, local_id, directory)
+        session = self._survey.session_by_id.get(local_id.lower())
+        ours = {row.path: row for row in self._survey.rows_by_id.get(theirs.id, [])}
+        ours |= {row.path: row for row in (session.rows if session else ())}
+        if not ours:
+            return self._create(fields, theirs)
+        edits = (self._update(entry, row, fields, theirs) for row in ours.values() if row.healthy)
+        return [edit for edit in edits if edit]
+
+    def _create(self, fields: Fields, theirs: Row) -> list[Edit]:
+        destination = self._destination
+        if isinstance(destination, Refusal):
+            raise HoldBack(f"it gets no row yet. {str(destination).rstrip(':')}")
+        if destination.has(theirs):
+            return []
+        destination.expect(theirs.id, theirs.facts.opens)
+        path = os.path.join(destination.sidebar.path, f"{fields['sessionId']}.json")
+        return [self._plan.create(path, codec.encode(fields), theirs.stat.mtime_ns)]
+
+    def _update(self, entry: LibraryCopy, row: Row, fields: Fields, theirs: Row) -> Edit | None:
+        if self._plan.touches(row.path) or row.facts.remote:
+            return None
+        values: Fields = {}
+        if row.facts.opens != theirs.facts.opens:
+            if not self._should_follow(row, theirs):
+                return None
+            values = {
+                name: fields.get(name) for name in ("cliSessionId", "lastActivityAt", *LINEAGE)
+            }
+        theirs = theirs._replace(id=row.id)
+        key = f"{entry.machine}/{row.id}"
+        agreed = {row.id: self._seen.agreed.get(key, {})}
+        self._seen.agreed[key] = merge.agreement([row, theirs], agreed, frozenset())[row.id]
+        for _, update in merge.updates(
+            row, [theirs], agreed, partial(has_made_up_title, self._survey)
+        ):
+            values |= update
+        if not values:
+            return None
+        document, current = read_to_change(self._survey, row)
+        mtime_ns = max(row.stat.mtime_ns, theirs.stat.mtime_ns)
+        return self._plan.replace(document, codec.encode(with_values(current, values)), mtime_ns)
+
+    def _should_follow(self, row: Row, theirs: Row) -> bool:
+        """Whether our row should go on to the conversation that theirs has gone on to."""
+        newer = (theirs.facts.last_activity or 0) > (row.facts.last_activity or 0)
+        session = self._survey.session_by_id.get(theirs.facts.opens or "")
+        taken = session and any(other.sidebar_path == row.sidebar_path for other in session.rows)
+        if not newer or taken or theirs.facts.opens in row.facts.lineage:
+            return False
+        if row.facts.opens and row.facts.opens not in theirs.facts.lineage:
+            raise HoldBack(
+                "its row here opens an unrelated conversation, and stays. To change that, run "
+                f"`ccs repoint --only {short(row.id)} --to {short(theirs.facts.opens or '')}`."
+            )
+        return True
+
+
+def _their_row(entry: LibraryCopy, local_id: str, directory: str) -> tuple[Fields, Row]:
+    """The record's row is untrusted too, so it passes the allow-list again."""
+    record, worktree = entry.record, paths.worktree_of(directory)
+    fields = for_other_machine(record.row or {}) | NO_GRANTS
+    fields |= {
+        "cliSessionId": local_id,
+        "cwd": directory,
+        "originCwd": worktree[0] if worktree else directory,
+    }
+    if local_id != record.id:
+        title = f"{record.title or 'Untitled'} (from {entry.machine})"
+        fields = with_values(
+            fields, dict.fromkeys(LINEAGE) | {"sessionId": f"local_{local_id}", "title": title}
+        )
+    name = fields.get("sessionId")
+    if not (isinstance(name, str) and name.startswith("local_") and UUID.fullmatch(name[6:])):
+        raise HoldBack(f"its row in {entry.folder} has a bad id, and is passed over")
+    identifier = name[6:].lower()
+    facts = read_row_facts(codec.encode(fields), identifier)
+    if facts.damage:
+        raise HoldBack(f"its row in {entry.folder} is passed over: {facts.damage}")
+    return fields, Row("", identifier, Stat(0, 0, record.row_mtime_ns, 0, 0, 0, 1), facts)

@@ -1,0 +1,177 @@
+"""Which library and which machine name are meant, and the settings that say so."""
+
+import os
+import re
+import uuid
+from contextlib import suppress
+
+from ccs.claude import paths
+from ccs.core import Plan, Proposal, Workspace, changing_settings, propose_setting
+from ccs.library.clouds import cloud_of
+from ccs.library.store.format1 import Library
+from ccs.library.store.records import MACHINE
+from ccs.messages import Refusal, argument, quoted, why
+from ccs.stored import Settings, SettingsChange
+from journal import own_files
+
+CLOUD_WARNING = (
+    "{folder} is synced by {cloud}. Transcripts hold everything that was said and read in a "
+    "session, which can include source code, passwords and keys, and the library is not encrypted."
+)
+
+
+def default_machine_name() -> str:
+    import socket
+
+    host = socket.gethostname().partition(".")[0]
+    return re.sub(r"[\W_]+", "-", host)[:60].strip("-") or "machine"
+
+
+def open_library(
+    workspace: Workspace, settings: Settings, folder: str | None = None, machine: str | None = None
+) -> Library:
+    """By default the one in the settings. It need not exist."""
+    real = _folder(workspace, settings) if folder is None else workspace.directory(folder)
+    name = machine if machine is not None else settings.machine or default_machine_name()
+    if not MACHINE.fullmatch(name):
+        raise Refusal(f"{quoted(name)} cannot be a machine's name. Use letters, digits and dashes.")
+    # In lower case, so that it is one name on every file system.
+    return Library(workspace.disk, real, name.lower())
+
+
+def library_if_any(workspace: Workspace) -> Library | None:
+    with suppress(Refusal, OSError):
+        settings = workspace.stores.load(Settings)
+        if workspace.disk.is_folder(_folder(workspace, settings)):
+            return open_library(workspace, settings)
+    return None
+
+
+def known_libraries(workspace: Workspace) -> list[Library]:
+    """The one in use, then all that were used before, as far as they are there."""
+    with suppress(Refusal, OSError):
+        settings = workspace.stores.load(Settings)
+        folders = dict.fromkeys([_folder(workspace, settings), *settings.libraries])
+        there = filter(workspace.disk.is_folder, folders)
+        return [open_library(workspace, settings, folder) for folder in there]
+    return []
+
+
+def _folder(workspace: Workspace, settings: Settings) -> str:
+    return workspace.directory(settings.library or os.path.join("~", ".ccs-library"))
+
+
+def require_usable(workspace: Workspace, settings: Settings, folder: str) -> None:
+    disk, where = workspace.disk, workspace.locations
+    for taken in (where.config, where.own, *(data_dir.path for data_dir in where.data_dirs)):
+        if paths.overlap(folder, taken):
+            raise Refusal(f"{folder} overlaps {taken}. Give the library a folder of its own.")
+    if disk.is_folder(folder):
+        return
+    if disk.stat(folder):
+        raise Refusal(f"{folder} is not a folder. Correct the path.")
+    is_default = folder == _folder(workspace, Settings())
+    if not is_default and not disk.is_folder(parent := os.path.dirname(folder)):
+        raise Refusal(
+            f"{parent} does not exist. Create it, start its sync client, or correct the path."
+        )
+    if not is_default and folder in (settings.library, *settings.libraries):
+        raise Refusal(
+            f"{folder} does not exist. If its drive or its sync client is off, start that. "
+            "Otherwise create it, or choose another with `ccs library use DIR`."
+        )
+
+
+def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bool) -> str | None:
+    """For a synced folder that nobody has agreed to yet. Without `yes`, it refuses."""
+    cloud = cloud_of(workspace.disk, folder, workspace.locations.home)
+    if cloud is None or folder in settings.agreed_clouds:
+        return None
+    warning = CLOUD_WARNING.format(folder=folder, cloud=cloud)
+    if not yes:
+        raise Refusal(
+            f"{warning} To agree, add --yes, as in `ccs library use {argument(folder)} --yes`."
+        )
+    return warning
+
+
+def with_identity(settings: Settings) -> Settings:
+    """Fixes the name, since a host's own can change with the network."""
+    settings.machine_id = settings.machine_id or str(uuid.uuid4())
+    settings.machine = settings.machine or default_machine_name().lower()
+    return settings
+
+
+def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str | None:
+    """Creates the folder if need be. Returns the warning that `yes` accepted, if any."""
+    real = workspace.directory(folder)
+    with changing_settings(workspace) as settings:
+        require_usable(workspace, settings, real)
+        warning = cloud_warning(workspace, settings, real, yes)
+        try:
+            own_files.make_folders(workspace.disk, real)
+        except OSError as error:
+            raise Refusal(f"{real} cannot be made ({why(error)}). Choose another folder.") from None
+        agreed = [real] if warning else []
+        SettingsChange(real, libraries=[real], agreed_clouds=agreed).apply_to(settings)
+    return warning
+
+
+def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str | None:
+    """`yes` takes over a name that the library knows under another id, as after a reinstall.
+
+    Returns a warning if copies stay behind under the earlier name.
+    """
+    with changing_settings(workspace) as settings:
+        earlier = open_library(workspace, with_identity(settings))
+        library = open_library(workspace, settings, machine=name)
+        if yes:
+            ids = library.users_of_our_name().union(settings.former_machine_ids)
+            settings.former_machine_ids = sorted(ids - {settings.machine_id})
+        library.require_own_name(settings)
+        settings.machine = library.machine
+    if earlier.machine == library.machine or earlier.owner() != settings.machine_id:
+        return None
+    return f"What was published stays in {earlier.own_folder}, as if by another machine."
+
+
+def propose_library(workspace: Workspace, folder: str) -> Proposal:
+    settings, real = workspace.stores.load(Settings), workspace.directory(folder)
+    require_usable(workspace, settings, real)
+    warning = cloud_warning(workspace, settings, real, yes=True)
+    return propose_setting(
+        f"Use {real} as the library",
+        "The folder is created if need be. Any earlier library stays where it is.",
+        lambda: use_library(workspace, real, yes=warning is not None),
+        [warning] if warning else [],
+    )
+
+
+def propose_machine_name(workspace: Workspace, name: str) -> Proposal:
+    library = open_library(workspace, workspace.stores.load(Settings), machine=name)
+    return propose_setting(
+        f"Call this machine {library.machine}",
+        "From now on, its sessions go into the library under that name.",
+        lambda: name_machine(workspace, name),
+    )
+
+
+def usable_library(
+    workspace: Workspace, folder: str | None = None, machine: str | None = None
+) -> tuple[Settings, Library]:
+    settings = with_identity(workspace.stores.load(Settings))
+    library = open_library(workspace, settings, folder, machine)
+    require_usable(workspace, settings, library.folder)
+    return settings, library
+
+
+def require_unattended_sharing(workspace: Workspace) -> None:
+    """The agent and the hook have nobody to ask, so whatever would stop them must show now."""
+    settings, library = usable_library(workspace)
+    cloud_warning(workspace, settings, library.folder, yes=False)
+    library.require_own_name(settings)
+
+
+def agree_to_cloud(plan: Plan, folder: str, warning: str) -> None:
+    plan.warn(warning)
+    plan.settings.agreed_clouds = [folder]

@@ -1,0 +1,219 @@
+"""Plans `ccs share`: publishes this machine's sessions and imports those of others."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from ccs.claude import UUID, Session, Survey, paths
+from ccs.core import (
+    APP_CLOSED,
+    Plan,
+    Workspace,
+    choose_session,
+    matching,
+    objection,
+    survey_to_change,
+)
+from ccs.library.importing.importer import Importer
+from ccs.library.importing.places import Places
+from ccs.library.library import with_library
+from ccs.library.publishing import Publisher
+from ccs.library.settings import agree_to_cloud, cloud_warning, usable_library
+from ccs.library.store.format1 import Library, LibraryCopy
+from ccs.messages import DAY_MS, Refusal, count, quoted
+from ccs.stored import Seen, Settings
+
+DEFAULT_DAYS = 14
+
+
+class ShareOptions(NamedTuple):
+    dir: str | None = None
+    machine: str | None = None
+    days: float = DEFAULT_DAYS
+    only: str | None = None
+    publish_only: bool = False
+    map: Sequence[str] = ()  # each OLD=NEW
+    fork: Sequence[str] = ()
+    yes: bool = False
+
+
+def is_excluded(settings: Settings, identifier: str, *directories: str | None) -> bool:
+    return identifier.lower() in settings.excluded or any(
+        paths.is_within(directory, excluded)
+        for excluded in settings.excluded
+        for directory in filter(None, directories)
+    )
+
+
+def _plan(
+    survey: Survey,
+    library: Library,
+    options: ShareOptions,
+    settings: Settings,
+    seen: Seen,
+    app_objection: Callable[[], str | None],
+) -> Plan:
+    """`seen` is brought up to date with what was compared."""
+    plan = Plan("share", f"Share through {library.folder}, as {library.machine}")
+    library.require_own_name(settings)
+    selection = _Selection(survey, library, options, settings)
+    if not options.publish_only:
+        _import(plan, survey, library, selection, seen)
+    if plan.groups and (objection := app_objection()):
+        plan.hold(count(len(plan.groups), "import"), f"waiting. {objection}")
+        plan.drop_changes()
+    if not plan.groups:
+        plan.guards.clear()
+    importing = {str(group.about["session_id"]).lower() for group in plan.groups}
+    publisher = Publisher(plan, survey, library, settings.machine_id, selection.excludes)
+    before = len(plan.groups)
+    for session in survey.sessions:
+        # One that is being extended is published by the next run, whole.
+        if session.transcript and session.id not in importing:
+            if skip := selection.reason_not_to_publish(session):
+                plan.skipped[skip] += 1
+            else:
+                publisher.publish(session)
+    if library.owner() != settings.machine_id and len(plan.groups) > before:
+        publisher.claim_name()
+    for path, reason in survey.projects.unreadable.items():
+        plan.hold(path, f"it cannot be read ({reason})")
+    for path in library.conflict_copies:
+        plan.note(f"A sync client's conflict copy is passed over: {path}")
+    return plan
+
+
+def _import(
+    plan: Plan, survey: Survey, library: Library, selection: "_Selection", seen: Seen
+) -> None:
+    places = Places(survey, selection.settings.maps)
+    importer = Importer(plan, survey, library, places, seen, selection.settings.excluded)
+    entries = (entry for copies in library.entries.values() for entry in copies)
+    # The newest first: a row follows the conversation that it has gone on to.
+    by_age = sorted(library.entries.values(), key=lambda copies: -copies[0].record.last_used)
+    for entry in (entry for copies in by_age for entry in copies):
+        if entry.machine != library.machine and selection.wants(entry, places):
+            importer.take(entry, selection.to_fork)
+    seen.held = {entry.key: seen.held[entry.key] for entry in entries if entry.key in seen.held}
+    for path, reason in library.problems.items():
+        if not paths.is_within(path, library.own_folder):
+            plan.hold(path, reason)
+
+
+class _Selection:
+    def __init__(
+        self, survey: Survey, library: Library, options: ShareOptions, settings: Settings
+    ) -> None:
+        self._survey = survey
+        self._library = library
+        self._since = survey.now - options.days * DAY_MS
+        self.settings = settings
+        everything = (
+            with_library(survey, library) if options.fork or options.only is not None else []
+        )
+        self.to_fork = {choose_session(everything, text).id for text in options.fork}
+        self._only = (
+            None if options.only is None else {s.id for s in matching(everything, options.only)}
+        )
+        if self._only == set():
+            raise Refusal(f"No session matches {quoted(options.only)}. `ccs list` shows them all.")
+
+    def wants(self, entry: LibraryCopy, places: Places) -> bool:
+        record, identifier = entry.record, entry.record.id.lower()
+        if self._only is not None and identifier not in self._only:
+            return False
+        if record.last_used < self._since and identifier not in self.to_fork:
+            return False
+        if not self.settings.excluded:
+            return True
+        return not is_excluded(self.settings, identifier, record.directory, places.find(record))
+
+    def excludes(self, session: Session) -> bool:
+        return is_excluded(self.settings, session.id, session.directory)
+
+    def reason_not_to_publish(self, session: Session) -> str | None:
+        assert session.transcript
+        facts, published = session.transcript.facts, self._library.own_entry(session.id)
+        if self._only is not None and session.id not in self._only:
+            return "not_selected"
+        if max(session.last_activity, session.transcript.mtime) < self._since:
+            return "older"
+        if self.excludes(session):
+            return "excluded"
+        if session.remote:
+            return "remote"
+        if not facts.first_message or facts.is_sidechain or not UUID.fullmatch(session.id):
+            return "not_a_conversation"
+        if not session.rows and self._survey.deleted_anywhere(session.id):
+            return "deleted"
+        # Other machines should hear that it was archived, if they know of it at all.
+        if session.archived and not published:
+            return "archived"
+        return "with_a_later_one" if session.id in self._earlier and not published else None
+
+    @cached_property
+    def _earlier(self) -> set[str]:
+        """Transcripts that travel in a row's lineage."""
+        survey = self._survey
+        named = {each for row in survey.rows for each in row.facts.lineage}
+        return {
+            session.id for session in survey.sessions if session.id in named and not session.rows
+        }
+
+
+def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Plan:
+    options = options or ShareOptions()
+    settings, library = usable_library(workspace, options.dir, options.machine)
+    warning = cloud_warning(workspace, settings, library.folder, options.yes)
+    maps = dict(_mapping(workspace, text) for text in options.map)
+    new_maps = {old: new for old, new in maps.items() if settings.maps.get(old) != new}
+    settings.maps |= maps
+    seen, seen_before = _seen(workspace), _seen(workspace)
+    app_objection = partial(objection, workspace, [APP_CLOSED])
+    plan = _plan(survey_to_change(workspace), library, options, settings, seen, app_objection)
+    plan.settings.maps = new_maps
+    plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
+    if warning:
+        agree_to_cloud(plan, library.folder, warning)
+    elif plan.groups and not (options.dir or settings.library or library.entries):
+        plan.note("To reach another machine, choose a synced folder with `ccs library use DIR`.")
+    theirs = [
+        entry.record.directory or "" for copies in library.entries.values() for entry in copies
+    ]
+    for old in maps:
+        if all(not paths.is_within(directory, old) for directory in theirs):
+            plan.warn(f"No shared session is under {old}. OLD must be the full path over there.")
+    if seen != seen_before:
+        with suppress(OSError):
+            workspace.stores.save(seen)
+    return plan.using(settings, library.folder)
+
+
+def _require_still_included(
+    workspace: Workspace, plan: Plan, options: ShareOptions, excluded: list[str]
+) -> None:
+    """A plan must not publish what was excluded while it waited."""
+    if set(workspace.stores.load(Settings).excluded) - set(excluded):
+        fresh = plan_share(workspace, options)
+        if not all(fresh.touches(e.path) for group in plan.groups for e in group.effects):
+            raise Refusal("A part of this plan has been excluded since. Run the command again.")
+
+
+def _seen(workspace: Workspace) -> Seen:
+    """It only saves work, so a damaged one counts as empty."""
+    with suppress(Refusal):
+        return workspace.stores.load(Seen)
+    return Seen()
+
+
+def _mapping(workspace: Workspace, text: str) -> tuple[str, str]:
+    """Either side may hold an equals sign, so the split is where NEW is a folder."""
+    for position in (index for index, character in enumerate(text) if character == "="):
+        old, new = text[:position], text[position + 1 :]
+        if old.strip() and new.strip() and workspace.disk.is_folder(workspace.directory(new)):
+            return old, workspace.directory(new)
+    old, _, new = text.partition("=")
+    if old.strip() and new.strip():
+        raise Refusal(f"{new} is not a folder on this machine. Create it, or correct --map.")
+    raise Refusal(f"--map {text} must be OLD=NEW, where NEW is a folder on this machine.")

@@ -1,0 +1,114 @@
+"""The library's format, and the checks that keep a record to its own files."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from ccs.claude import CONFIG_KINDS, UUID
+from ccs.stored import Stored
+from journal import codec, parse_private_name
+
+FORMAT = 1
+RECORD_NAME = "record.json"
+MACHINE_NAME = "machine.json"
+LARGEST_RECORD = 10 << 20
+# Under this folder are a session's files from CONFIG, each kind in a folder named by its id.
+CONFIG = "config"
+MACHINE = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
+# What some system would read as a separator, a stream, a device or another name.
+_UNSAFE_NAME = re.compile(
+    r'.*[\x00-\x1f\\:*?"<>|\ud800-\udfff].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d)(\..*)?|',
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class MachineFile(Stored):
+    id: str
+
+
+class File(Struct, frozen=True):
+    path: str  # from the session's folder, with forward slashes
+    size: int
+    digest: str
+    mtime_ns: int  # of the original
+
+    @property
+    def names(self) -> list[str]:
+        return self.path.split("/")
+
+    @property
+    def owner(self) -> str:
+        """The id of the transcript that it is, or belongs to."""
+        names = self.names
+        return names[2] if names[0] == CONFIG else names[0].partition(".")[0]
+
+    @property
+    def is_transcript(self) -> bool:
+        return self.path == f"{self.owner}.jsonl"
+
+
+class Git(Struct, frozen=True):
+    remote: str  # host and path, without credentials
+    path: str  # of the session's directory in the repository
+
+
+class Record(Stored):
+    """Written last: it says which files, exactly, make up one machine's copy of a session."""
+
+    id: str
+    machine_id: str
+    directory: str | None
+    home: str
+    title: str | None
+    entrypoint: str | None
+    branch: str | None
+    git: Git | None
+    row: dict[str, Any] | None
+    row_mtime_ns: int
+    last_used: int
+    live_at: int | None  # when it was last seen open in a CLI; None if it was closed
+    messages: int
+    files: list[File]
+
+    @property
+    def transcript(self) -> File:
+        return next(file for file in self.files if file.path == f"{self.id}.jsonl")
+
+
+def is_safe(path: str) -> bool:
+    """Whether a file can have this path in a session's folder, on every system."""
+    names = path.split("/")
+    if any(_UNSAFE_NAME.fullmatch(name) or parse_private_name(name) for name in names):
+        return False
+    if names[0] == CONFIG:
+        return len(names) > 3 and names[1] in CONFIG_KINDS and bool(UUID.fullmatch(names[2]))
+    # This marker says that the session was deleted, which is each machine's own affair.
+    is_release = names[0].lower().endswith(".desktop-released.json")
+    return bool(UUID.fullmatch(names[0].partition(".")[0])) and not is_release
+
+
+def parse_record(data: bytes, folder_name: str) -> Record:
+    """Raises ValueError, with the cause."""
+    if (found := codec.decode(data, Stored).format) != FORMAT:
+        raise ValueError(f"it has format {found}, which needs a newer ccs")
+    record = codec.decode(data, Record)
+    if record.id != folder_name or not UUID.fullmatch(record.id):
+        raise ValueError("its id is not valid, or not its folder's")
+    if not all(is_safe(file.path) for file in record.files):
+        raise ValueError("it names a file outside the session's own place")
+    transcripts = {file.owner for file in record.files if file.is_transcript}
+    if record.id not in transcripts or any(file.owner not in transcripts for file in record.files):
+        raise ValueError("it names files of a transcript that it does not have")
+    paths = {file.path.casefold() for file in record.files}
+    folders = {"/".join(p.split("/")[:n]) for p in paths for n in range(1, p.count("/") + 1)}
+    if len(paths) < len(record.files) or paths & folders:
+        raise ValueError("it names a file twice")
+    times = [
+        record.last_used,
+        record.row_mtime_ns // 10**6,
+        *(f.mtime_ns // 10**6 for f in record.files),
+    ]
+    if not all(0 <= time < 4e12 for time in times) or "\0" in f"{record.directory}{record.home}":
+        raise ValueError("it holds a time or a directory that cannot be")
+    return record

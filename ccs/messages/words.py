@@ -1,0 +1,35 @@
+"""How messages name things.
+
+The terminal view relies on two marks: curly quotes hold users' own words, which `--anonymize`
+replaces, and backticks hold text to be typed, in which no id is shortened.
+"""
+
+import os
+import shlex
+
+DAY_MS = 86_400_000
+NO_SIDEBAR = "No sidebar was found. If the desktop app keeps one, give --data-dir DIR."
+
+
+def short(identifier: str) -> str:
+    return identifier.removeprefix("local_")[:8]
+
+
+def quoted(text: str | None, longest: int = 70) -> str:
+    plain = " ".join((text or "untitled").split()).translate(str.maketrans("“”`", '""\''))
+    return f"“{plain[:longest]}{'…' if len(plain) > longest else ''}”"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def argument(text: str) -> str:
+    """Quoted for this system's shell."""
+    if os.name == "nt":
+        return text if shlex.quote(text.replace("\\", "/"))[0] != "'" else f'"{text}"'
+    return shlex.quote(text)
+
+
+def why(error: Exception) -> str:
+    return (isinstance(error, OSError) and error.strerror) or str(error)

@@ -1,0 +1,1 @@
+"""Files a session, or a whole project, under another directory."""

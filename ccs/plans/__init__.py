@@ -1,1 +1,0 @@
-"""Pure functions from what was read to a plan: effects, plus what is held and why."""

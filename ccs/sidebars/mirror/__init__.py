@@ -1,0 +1,1 @@
+"""Gives every sidebar every session, and keeps their rows alike."""

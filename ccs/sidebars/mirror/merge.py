@@ -1,0 +1,98 @@
+"""Decides, field by field, which sidebar's value of a session wins. Pure, and blind to order."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ccs.claude import Fields, Row, RowFacts
+from journal import codec, digest_of
+
+# By row id: the values that all sidebars had when they last agreed.
+Agreed = Mapping[str, Mapping[str, Any]]
+MadeUp = Callable[[Row], bool]
+
+_VALUES: dict[str, Callable[[RowFacts], Fields]] = {
+    "title": lambda facts: {"title": facts.title, "titleSource": facts.title_source},
+    "archived": lambda facts: {"isArchived": facts.archived},
+    "starred": lambda facts: {"isStarred": facts.starred},
+}
+
+
+def recency(row: Row) -> tuple[int, int, str]:
+    """Greater wins."""
+    facts = row.facts
+    return row.stat.mtime_ns, facts.last_activity or 0, digest_of([codec.encode([row.id, facts])])
+
+
+def same_sessions(rows: Iterable[Row]) -> list[list[Row]]:
+    """Rows that share an id or a transcript, directly or through others."""
+    sharing: dict[str, list[Row]] = {}
+    for row in rows:
+        for key in _keys(row):
+            sharing.setdefault(key, []).append(row)
+    sessions = []
+    for start in sorted(sharing):
+        found, pending = {}, [start]
+        for key in pending:
+            for row in sharing.pop(key, ()):
+                found[row.path] = row
+                pending += _keys(row)
+        if found:
+            sessions.append(list(found.values()))
+    return sessions
+
+
+def _keys(row: Row) -> list[str]:
+    return [f"row {row.id}", *([f"transcript {row.facts.opens}"] if row.facts.opens else [])]
+
+
+def is_tangled(alike: Sequence[Row]) -> bool:
+    """Whether it is in doubt which of a session's rows stand for each other."""
+    twice = len({row.sidebar_path for row in alike}) < len(alike)
+    crossed = len({row.id for row in alike}) > 1 and len({row.facts.opens for row in alike}) > 1
+    return twice or crossed
+
+
+def updates(
+    row: Row, sources: Sequence[Row], agreed: Agreed, made_up: MadeUp
+) -> Iterator[tuple[Row, Fields]]:
+    """The values that `row` should take, each with the row that it comes from."""
+    for name, value_of in _VALUES.items():
+        value = value_of(row.facts)
+        if any(value_of(source.facts) != value for source in sources):
+            winner = _winner(name, [row, *sources], agreed, made_up)
+            if value_of(winner.facts) != value:
+                yield winner, value_of(winner.facts)
+    # The time of last use only moves on, and belongs to one conversation.
+    alike = [source for source in sources if source.facts.opens == row.facts.opens]
+    latest = max(
+        [row, *alike], key=lambda each: (each.facts.last_activity or 0, each.stat.mtime_ns)
+    )
+    if latest.facts.last_activity != row.facts.last_activity:
+        yield latest, {"lastActivityAt": latest.facts.last_activity}
+
+
+def _winner(name: str, rows: list[Row], agreed: Agreed, made_up: MadeUp) -> Row:
+    def rank(row: Row) -> tuple[bool, bool, bool, tuple[int, int, str]]:
+        value, before = _VALUES[name](row.facts), agreed.get(row.id, {}).get(name)
+        titled = name != "title" or bool(row.facts.title)
+        genuine = name != "title" or not made_up(row)
+        return titled, genuine, before is not None and before != value, recency(row)
+
+    return max(rows, key=rank)
+
+
+def agreement(rows: Iterable[Row], before: Agreed, undone: frozenset[str]) -> dict[str, Fields]:
+    """The new baseline. Where the sides differ, the old one still says who changed.
+
+    `undone` are the paths of rows that were just given back their values from before a mirror.
+    """
+    after: dict[str, Fields] = {}
+    for alike in same_sessions(rows):
+        for row in alike:
+            values = after.setdefault(row.id, dict(before.get(row.id, {})))
+            for name, value_of in _VALUES.items():
+                value = value_of(row.facts)
+                restored = row.path in undone and value != before.get(row.id, {}).get(name)
+                if restored or all(value_of(other.facts) == value for other in alike):
+                    values[name] = value
+    return after

@@ -1,0 +1,177 @@
+"""Brings rows that are already in several sidebars up to date with each other."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec import structs
+
+from ccs.claude import Fields, Row, Survey
+from ccs.core import Plan
+from ccs.messages import HoldBack, quoted
+from ccs.sidebars.mirror import merge
+from ccs.sidebars.repointing import Repointing
+from ccs.sidebars.row_fields import POINTING, made_up_title, with_values
+from ccs.sidebars.row_rules import (
+    Destination,
+    doubt_about_age,
+    label_of,
+    latest_first,
+    read_row,
+    read_to_change,
+    require_readable_copies,
+)
+from journal import codec
+
+
+class _Update:
+    """All that one row will take from others."""
+
+    def __init__(self, row: Row) -> None:
+        self.row = row
+        self.values: Fields = {}
+        self.details: list[str] = []
+        self.mtime_ns = row.stat.mtime_ns  # going back would weaken the values that it keeps
+
+    def take(self, source: Row, values: Fields, detail: str) -> None:
+        self.values |= values
+        self.details.append(detail)
+        self.mtime_ns = max(self.mtime_ns, source.stat.mtime_ns)
+
+
+def has_made_up_title(survey: Survey, row: Row) -> bool:
+    """As ccs gives a row that it builds from a transcript, when nobody has named that."""
+    copies = survey.projects.transcripts.get(row.facts.opens or "", [])
+    return row.facts.title_source != "user" and any(
+        row.facts.title == made_up_title(copy) for copy in copies
+    )
+
+
+def _said(values: Fields) -> str:
+    if "title" in values:
+        return f"titled {quoted(values['title'])}"
+    if "isArchived" in values:
+        return "archived" if values["isArchived"] else "not archived"
+    if "isStarred" in values:
+        return "starred" if values["isStarred"] else "not starred"
+    return "last used"
+
+
+class Updates:
+    def __init__(
+        self,
+        plan: Plan,
+        survey: Survey,
+        destinations: Mapping[str, Destination],
+        rows: Sequence[Row],
+        sources: Collection[str],
+    ) -> None:
+        """`rows` are healthy. `destinations` and `sources` go by their sidebars' paths."""
+        self._plan = plan
+        self._survey = survey
+        self._destinations = destinations
+        self._sources = sources
+        self._updates: dict[str, _Update] = {}
+        self._rows = {row.path: row for row in rows}  # with the pointers that they will have
+
+    def plan(self, agreed: merge.Agreed) -> None:
+        for alike in merge.same_sessions(self._rows.values()):
+            if merge.is_tangled(alike):
+                self._hold_tangled(alike)
+                continue
+            held_rows = self._follow_pointers(alike)
+            alike = [self._rows[row.path] for row in alike]
+            sources = [row for row in alike if row.sidebar_path in self._sources]
+            # Writing a held row could make it the newest, and turn its namesakes round.
+            for row in (row for row in alike if row not in held_rows):
+                for source, values in merge.updates(row, sources, agreed, self._made_up):
+                    detail = f"{_said(values)}, as in {self._survey.sidebar_of(source).name}"
+                    self._update_of(row).take(source, values, detail)
+        for update in self._updates.values():
+            if update.row.sidebar_path in self._destinations:
+                try:
+                    self._write(update)
+                except HoldBack as held:
+                    self._plan.hold(label_of(update.row), str(held))
+
+    def values_for(self, row: Row) -> Fields:
+        """What a fresh copy of this row must have, to agree with the others."""
+        update = self._updates.get(row.path)
+        return update.values if update else {}
+
+    def is_repointed(self, row: Row) -> bool:
+        return "cliSessionId" in self.values_for(row)
+
+    def _made_up(self, row: Row) -> bool:
+        return has_made_up_title(self._survey, row)
+
+    def _update_of(self, row: Row) -> _Update:
+        return self._updates.setdefault(row.path, _Update(row))
+
+    def _write(self, update: _Update) -> None:
+        row, plan = update.row, self._plan
+        require_readable_copies(self._survey, row)
+        document, fields = read_to_change(self._survey, row)
+        edit = plan.replace(
+            document, codec.encode(with_values(fields, update.values)), update.mtime_ns
+        )
+        detail = f"in {self._survey.sidebar_of(row).name}, {'; '.join(update.details)}"
+        opens = self._rows[row.path].facts.opens
+        plan.add(label_of(row), [edit], session_id=opens, detail=detail)
+
+    def _hold_tangled(self, alike: list[Row]) -> None:
+        self._plan.hold(
+            label_of(min(alike, key=latest_first)),
+            "its rows do not line up between the sidebars, so none is refreshed. `ccs doctor` "
+            "shows any listed twice, and `ccs sync --update` makes one sidebar follow another.",
+        )
+
+    def _follow_pointers(self, alike: list[Row]) -> set[Row]:
+        """Returns the rows that could not follow."""
+        leaders = {row: leader for row in alike if (leader := self._leader(row))}
+        # If all the rows that open a conversation would leave it, none of them may.
+        pointers, held_rows = Repointing(self._survey, leaving=leaders), set()
+        for row, leader in leaders.items():
+            try:
+                self._repoint(pointers, row, leader)
+            except HoldBack as held:
+                self._plan.hold(
+                    f"{label_of(row)} in {self._survey.sidebar_of(row).name}", str(held)
+                )
+                held_rows.add(row)
+        return held_rows
+
+    def _leader(self, row: Row) -> Row | None:
+        """The namesake, opening another conversation, that this row should follow."""
+        destination = self._destinations.get(row.sidebar_path)
+        namesakes = [
+            twin
+            for twin in self._survey.rows_by_id[row.id]
+            if twin.path in self._rows
+            and (twin is row or twin.sidebar_path in self._sources)
+            and twin.facts.opens in self._survey.projects.transcripts
+        ]
+        if destination is None or all(twin.facts.opens == row.facts.opens for twin in namesakes):
+            return None
+        leader = min(namesakes, key=latest_first)
+        opens = leader.facts.opens or ""
+        return None if opens == row.facts.opens or destination.deleted_for(row, opens) else leader
+
+    def _repoint(self, pointers: Repointing, row: Row, leader: Row) -> None:
+        assert leader.facts.opens
+        names = [self._survey.sidebar_of(each).name for each in (leader, row)]
+        by_hand = f"`ccs sync --from {names[0]} --to {names[1]} --only {row.id[:8]} --update"
+        if doubt := doubt_about_age(leader, row):
+            raise HoldBack(f"opening the other conversation {doubt}. {by_hand}` accepts that.")
+        require_readable_copies(self._survey, row)
+        read_to_change(self._survey, row)
+        source = read_row(self._survey, leader)[1]
+        destination, or_else = (
+            self._destinations[row.sidebar_path],
+            f"{by_hand} --allow-orphan` accepts that.",
+        )
+        detail, _ = pointers.repoint(destination, row, leader.facts.opens, or_else=or_else)
+        update = self._update_of(row)
+        update.take(leader, {name: source.get(name) for name in POINTING}, detail)
+        update.values["transcriptUnavailable"] = None
+        self._rows[row.path] = row._replace(
+            facts=structs.replace(row.facts, opens=leader.facts.opens)
+        )

@@ -1,0 +1,71 @@
+"""Works out what is lost from view when a row is made to open another transcript."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ccs.claude import Row, Survey
+from ccs.messages import HoldBack, count, short, why
+from ccs.sidebars.row_rules import Destination
+
+
+class Displacement(NamedTuple):
+    """What it means for a row to open another conversation."""
+
+    before: int
+    after: int
+    only_before: int
+
+    def __str__(self) -> str:
+        turns = f"opens another conversation: {count(self.before, 'turn')} to {self.after:,}"
+        if not self.only_before:
+            return f"{turns}, with every earlier turn among them"
+        exist = "exists" if self.only_before == 1 else "exist"
+        return f"{turns}; {self.only_before:,} {exist} only in the one being replaced"
+
+
+class Repointing:
+    """How many rows, in all sidebars, open each transcript as a plan changes them."""
+
+    def __init__(self, survey: Survey, leaving: Collection[Row] = ()) -> None:
+        """Rows that may be `leaving` their transcripts are not relied on to keep them open."""
+        self._survey = survey
+        self._leaving = leaving
+        self._changes: Counter[str | None] = Counter()
+
+    def displacement(self, row: Row, new: str) -> Displacement:
+        try:
+            before, after = (self._survey.turn_ids(each) for each in (row.facts.opens, new))
+        except OSError as error:
+            raise HoldBack(f"{error.filename} cannot be read ({why(error)})") from None
+        return Displacement(len(before), len(after), len(before - after))
+
+    def would_hide(self, row: Row, displacement: Displacement) -> bool:
+        session = self._survey.session_by_id.get(row.facts.opens or "")
+        others = [
+            r for r in (session.rows if session else ()) if r != row and r not in self._leaving
+        ]
+        return displacement.only_before > 0 and len(others) + self._changes[row.facts.opens] < 1
+
+    def repoint(
+        self, destination: Destination, row: Row, new: str, *, or_else: str | None
+    ) -> tuple[str, str | None]:
+        """Account for a row opening another transcript, or raise Held.
+
+        Returns what that does, and what `Destination.expect` ties it to. Hiding turns is held
+        with the advice `or_else`, or allowed if there is none.
+        """
+        if destination.lists(new, apart_from=row.id):
+            raise HoldBack(
+                f"another row in {destination.sidebar.name} already opens {short(new)}. "
+                "`ccs repoint` can turn that one elsewhere first."
+            )
+        displacement = self.displacement(row, new)
+        hides = self.would_hide(row, displacement)
+        if hides and or_else:
+            raise HoldBack(
+                f"the refresh {displacement}, and no row would open those any more. {or_else}"
+            )
+        self._changes.update({row.facts.opens: -(row not in self._leaving), new: 1})
+        tied_to = destination.expect(row.id, new)
+        return f"{displacement}{', and no row will open those' if hides else ''}", tied_to

@@ -1,0 +1,177 @@
+"""Plans the commands that change one session's rows: `repoint`, `new-row` and `retitle`."""
+
+import os
+import uuid
+
+from ccs.claude import Row, Session, Survey, Transcript
+from ccs.core import (
+    Plan,
+    Workspace,
+    choose_row,
+    choose_session,
+    choose_sidebar,
+    describe_sidebar,
+    survey_to_change,
+)
+from ccs.messages import HoldBack, Refusal, argument, quoted, short, why
+from ccs.sidebars.repointing import Repointing
+from ccs.sidebars.row_fields import fields_from_transcript
+from ccs.sidebars.row_rules import Destination, Skip, label_of, read_to_change
+from ccs.sidebars.signed_in import target_sidebar
+from journal import codec
+
+_BRINGS_BACK = "That session was deleted in the app, and this brings it back."
+
+
+def plan_repoint(
+    workspace: Workspace, only: str, to: str, *, store: str | None = None, live: str | None = None
+) -> Plan:
+    """Plan to make the row named by `only` open the transcript `to`."""
+    plan, survey = Plan("repoint"), survey_to_change(workspace)
+    sidebar = target_sidebar(plan, survey, store, live)
+    row = choose_row(survey, sidebar.rows, only)
+    session, transcript = _choose_transcript(survey, to)
+    where = describe_sidebar(survey, sidebar, path=False)
+    plan.summary = f"Point {label_of(row)} in {where} at {session.label}"
+    if row.facts.remote:
+        raise Refusal(f"{label_of(row)} runs on another machine, so no local transcript fits it.")
+    if row.facts.opens == session.id:
+        plan.note(f"{label_of(row)} already opens that conversation.")
+        return plan
+    destination = Destination(survey, sidebar)
+    try:
+        document, fields = read_to_change(survey, row)
+        detail, _ = Repointing(survey).repoint(destination, row, session.id, or_else=None)
+    except HoldBack as held:
+        raise Refusal(f"Cannot repoint: {held}") from None
+    if destination.deleted_for(row, session.id):
+        plan.warn(_BRINGS_BACK)
+    edit = plan.replace(document, codec.encode(fields | {"cliSessionId": transcript.id}))
+    plan.add(label_of(row), [edit], session_id=transcript.id, detail=detail)
+    if (directory := row.facts.directory) and survey.projects.folder_for(
+        directory
+    ) != transcript.folder:
+        plan.warn(
+            "That conversation is filed under another directory than the row's. Afterwards, run "
+            f"`ccs move {short(session.id)} {argument(directory)}`."
+        )
+    return plan
+
+
+def plan_new_row(
+    workspace: Workspace,
+    to: str,
+    *,
+    store: str | None = None,
+    live: str | None = None,
+    title: str | None = None,
+) -> Plan:
+    """Plan a row for the transcript `to`, in the sidebar `store` or else the signed-in one."""
+    plan, survey = Plan("new-row"), survey_to_change(workspace)
+    sidebar = target_sidebar(plan, survey, store, live)
+    session, transcript = _choose_transcript(survey, to)
+    plan.summary = f"List {session.label} in {describe_sidebar(survey, sidebar, path=False)}"
+    destination = Destination(survey, sidebar)
+    if there := destination.opener(session.id):
+        if not (there.healthy and there.facts.opens):
+            raise Refusal(f"Its row {there.path} is damaged. `ccs repair` mends it.")
+        plan.skipped[Skip.THERE.value] += 1
+        return plan
+    title = None if title is None else _title(title)
+    try:
+        add_built_row(plan, destination, transcript, "new", title)
+    except HoldBack as held:
+        raise Refusal(
+            f"No row can be built for {session.label}: {held}. See `ccs doctor`."
+        ) from None
+    if survey.deleted_in(sidebar, None, session.id):
+        plan.warn(_BRINGS_BACK)
+    return plan
+
+
+def add_built_row(
+    plan: Plan,
+    destination: Destination,
+    transcript: Transcript,
+    detail: str,
+    title: str | None = None,
+) -> None:
+    survey, sidebar = destination.survey, destination.sidebar
+    try:
+        transcript = survey.afresh(transcript)
+        if not transcript.facts.directory:
+            raise ValueError("its transcript names no directory")
+        lease = survey.lease_holder(sidebar, transcript.facts.directory)
+    except (OSError, ValueError) as error:
+        raise HoldBack(why(error)) from None
+    identifier = lease if lease and not destination.has_name(lease) else transcript.id
+    while destination.has_name(identifier.lower()):
+        namesake = destination.by_id.get(identifier.lower())
+        if namesake and not namesake.healthy:
+            raise HoldBack(f"the damaged {namesake.path} has the name that it needs")
+        # Derived, not random, so that building it again gives the same row.
+        identifier = str(uuid.uuid5(uuid.NAMESPACE_OID, identifier))
+    fields = fields_from_transcript(transcript, identifier, title)
+    label = f"{short(transcript.id)} {quoted(fields['title'])}"
+    if lease and lease != identifier:
+        plan.warn(
+            f"{label} ran in a worktree that another row now holds: it can be read, not continued."
+        )
+    path = os.path.join(sidebar.path, f"local_{identifier}.json")
+    # A rebuilt row must not look newer than the real ones in other sidebars.
+    effect = plan.create(path, codec.encode(fields), transcript.last_activity * 1_000_000)
+    plan.add(label, [effect], session_id=transcript.id, detail=detail)
+    destination.expect(identifier.lower(), transcript.id.lower())
+
+
+def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | None = None) -> Plan:
+    """Plan to rename the session named by `only`, in every sidebar or just in `store`."""
+    survey, title = survey_to_change(workspace), _title(title)
+    session = choose_session(survey.sessions, only)
+    plan = Plan("retitle", f"Rename {session.label} to {quoted(title)}")
+    rows = _rows_to_rename(survey, session)
+    if store is not None:
+        path = choose_sidebar(survey, store).path
+        rows = [row for row in rows if row.sidebar_path == path]
+    else:
+        for path, reason in survey.unreadable_sidebars.items():
+            plan.hold(path, f"it cannot be read ({reason}), so any row there keeps its title")
+    if not rows:
+        raise Refusal(
+            f"{session.label} has no row{' there' if store else ''} to rename. "
+            f"`ccs new-row --to {short(session.id)} --title TITLE` makes one."
+        )
+    for row in rows:
+        try:
+            document, fields = read_to_change(survey, row)
+        except HoldBack as held:
+            plan.hold(session.label, str(held))
+            continue
+        wanted = fields | {"title": title, "titleSource": "user"}
+        if wanted == fields:
+            plan.skipped[Skip.THERE.value] += 1
+        else:
+            edit = plan.replace(document, codec.encode(wanted))
+            detail = f"in {survey.sidebar_of(row).name}"
+            plan.add(label_of(row), [edit], session_id=row.facts.opens, detail=detail)
+    return plan
+
+
+def _rows_to_rename(survey: Survey, session: Session) -> list[Row]:
+    """Its rows, and their namesakes in sidebars that have none of its own."""
+    covered = {row.sidebar_path for row in session.rows}
+    namesakes = {twin.path: twin for row in session.rows for twin in survey.rows_by_id[row.id]}
+    return [*session.rows, *(row for row in namesakes.values() if row.sidebar_path not in covered)]
+
+
+def _title(text: str) -> str:
+    if not text.strip():
+        raise Refusal("The title is blank. Give one with --title.")
+    return text.strip()
+
+
+def _choose_transcript(survey: Survey, text: str) -> tuple[Session, Transcript]:
+    session = choose_session(survey.sessions, text)
+    if session.transcript is None:
+        raise Refusal(f"{session.label} has no transcript on this machine. See `ccs doctor`.")
+    return session, session.transcript

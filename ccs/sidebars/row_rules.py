@@ -1,0 +1,166 @@
+"""The rules by which a row enters a sidebar. Every command that adds or repoints rows uses them."""
+
+import os
+from collections import defaultdict
+from enum import Enum
+from typing import Any, TypedDict, cast
+
+from ccs.claude import Document, Fields, Row, Sidebar, Survey
+from ccs.core import Plan
+from ccs.messages import HoldBack, quoted, short, why
+from ccs.sidebars.row_fields import ALLOWED, for_other_sidebar
+from journal import codec
+
+_Allowed: Any = cast(Any, TypedDict)("_Allowed", dict.fromkeys(ALLOWED, Any), total=False)
+
+
+class Skip(Enum):
+    """Routine reasons to leave a row. The values are keys of `skipped` in JSON."""
+
+    THERE = "already_there"
+    DELETED = "deleted"
+    GONE = "transcript_gone"
+    REMOTE = "remote"
+
+
+def label_of(row: Row) -> str:
+    return f"{short(row.facts.opens or row.id)} {quoted(row.facts.title)}"
+
+
+def latest_first(row: Row) -> tuple[int, int, str, bytes, str]:
+    """A sort key that does not depend on the order in which sidebars were found."""
+    facts = row.facts
+    return -(facts.last_activity or 0), -row.stat.mtime_ns, row.id, codec.encode(facts), row.path
+
+
+def doubt_about_age(source: Row, there: Row) -> str | None:
+    ours, theirs = source.facts.last_activity, there.facts.last_activity
+    if ours is None or theirs is None:
+        return "is of unknown age"
+    return "goes back in time" if ours < theirs else None
+
+
+def require_readable_copies(survey: Survey, row: Row) -> None:
+    """A copy that cannot be read may be the one that should have won."""
+    for path in survey.unreadable_sidebars:
+        raise HoldBack(f"{path} may hold a copy and cannot be read, so none is overwritten")
+    for twin in survey.rows_by_id[row.id]:
+        if not twin.healthy or twin.has_twin:
+            raise HoldBack(f"its copy {twin.path} cannot be relied on, so none is overwritten")
+
+
+def unfit_source(survey: Survey, row: Row) -> Skip | None:
+    """Raises Held for a row that cannot be trusted to be copied."""
+    if problem := row.facts.damage or (row.has_twin and row.untouchable):
+        raise HoldBack(f"{problem}. See `ccs doctor`.")
+    if row.facts.remote:
+        return Skip.REMOTE
+    if row.facts.opens in survey.projects.transcripts:
+        return None
+    if hiding_place := survey.projects.may_hide(row.facts.opens):
+        raise HoldBack(f"its transcript may be in {hiding_place}")
+    return Skip.GONE
+
+
+class Destination:
+    """What a sidebar lists, kept up to date as a plan adds to it."""
+
+    def __init__(self, survey: Survey, sidebar: Sidebar) -> None:
+        self.survey = survey
+        self.sidebar = sidebar
+        self.by_id = {row.id: row for row in (*sidebar.drafts, *sidebar.rows)}
+        self._taken = set(self.by_id)
+        self._openers: dict[str | None, set[str]] = defaultdict(set)
+        # For a transcript that the plan turns a row away from, the path of that row.
+        self._freed_by: dict[str | None, str] = {}
+        for row in self.by_id.values():
+            for opens in survey.may_open(row):
+                self._openers[opens].add(row.id)
+
+    def opener(self, transcript_id: str | None) -> Row | None:
+        """The best of the rows, already on the disk, that open it."""
+        rows = filter(None, map(self.by_id.get, sorted(self._openers.get(transcript_id, ()))))
+        return max(rows, key=lambda row: (row.healthy, row.stat.mtime_ns), default=None)
+
+    def counterpart(self, row: Row) -> Row | None:
+        return self.by_id.get(row.id) or self.opener(row.facts.opens)
+
+    def lists(self, transcript_id: str | None, apart_from: str | None = None) -> bool:
+        return bool(self._openers.get(transcript_id, set()) - {apart_from})
+
+    def reserve(self, transcript_id: str) -> None:
+        """Keep a transcript from getting a new row, since one that is held may be its own."""
+        self._openers[transcript_id].add("")
+
+    def has_name(self, identifier: str) -> bool:
+        return identifier in self._taken
+
+    def has(self, row: Row) -> bool:
+        return self.has_name(row.id) or self.lists(row.facts.opens)
+
+    def deleted(self, row: Row) -> bool:
+        return self.survey.deleted_in(self.sidebar, row.id, row.facts.opens)
+
+    def deleted_for(self, row: Row, transcript_id: str) -> bool:
+        """Whether pointing this row of the sidebar at a transcript would undo a deletion."""
+        if row.id in self.sidebar.markers:  # it was brought back, so its own marker says nothing
+            return transcript_id in self.sidebar.markers
+        return self.survey.deleted_in(self.sidebar, None, transcript_id)
+
+    def expect(self, identifier: str, transcript_id: str | None) -> str | None:
+        """Record a row that the plan will create or repoint.
+
+        Returns the path of another row whose change this one must stand or fall with.
+        """
+        self._taken.add(identifier)
+        if row := self.by_id.get(identifier):
+            for opens in self.survey.may_open(row):
+                self._openers[opens].discard(identifier)
+                self._freed_by[opens] = row.path
+        if transcript_id:
+            self._openers[transcript_id].add(identifier)
+        return self._freed_by.get(transcript_id)
+
+
+def read_row(survey: Survey, row: Row) -> tuple[Document, Fields]:
+    try:
+        document = survey.read_row(row)
+        return document, document.fields()
+    except (OSError, ValueError) as error:
+        raise HoldBack(f"{row.path} cannot be read: {why(error)}") from None
+
+
+def read_to_change(survey: Survey, row: Row) -> tuple[Document, Fields]:
+    if problem := row.facts.damage or survey.unwritable(row):
+        raise HoldBack(f"{row.path} stays as it is: {problem}. See `ccs doctor`.")
+    return read_row(survey, row)
+
+
+def copy_row(
+    plan: Plan, destination: Destination, row: Row, data: bytes, detail: str = "new", **about: Any
+) -> None:
+    """Under the same name and with the same mtime, which says when it was last used."""
+    path = os.path.join(destination.sidebar.path, row.name)
+    effect = plan.create(path, data, row.stat.mtime_ns)
+    tied_to = destination.expect(row.id, row.facts.opens)
+    plan.add(
+        label_of(row), [effect], tied_to=tied_to, session_id=row.facts.opens, detail=detail, **about
+    )
+    note_worktree(plan, row)
+
+
+def note_worktree(plan: Plan, row: Row) -> None:
+    if row.facts.has_worktree:
+        plan.note("Some rows share a git worktree: archiving either copy may remove the worktree.")
+
+
+def bytes_for_other_sidebar(survey: Survey, row: Row) -> bytes:
+    return codec.encode(for_other_sidebar(read_allowed(survey, row)))
+
+
+def read_allowed(survey: Survey, row: Row) -> Fields:
+    """Nearly all of a row is connector settings, which a copy need not even decode."""
+    try:
+        return dict(codec.decode(survey.read_row(row).data, _Allowed))
+    except (OSError, ValueError) as error:
+        raise HoldBack(f"{row.path} cannot be read: {why(error)}") from None

@@ -1,0 +1,79 @@
+"""Decides which sidebar the app shows, or refuses to guess."""
+
+from ccs.claude import Identity, Sidebar, Survey, accounts_named
+from ccs.core import SIGNED_IN, Plan, choose_sidebar, describe_sidebar, matching_sidebars
+from ccs.messages import NO_SIDEBAR, Refusal, short
+
+
+def is_never_shown(survey: Survey, sidebar: Sidebar) -> bool:
+    """The app makes empty folders that it never shows, such as one account with another's org."""
+    return not (sidebar.rows or sidebar.unreadable) and any(
+        other.rows for other in survey.sidebars if other.account == sidebar.account
+    )
+
+
+def describe_identity(survey: Survey, identity: Identity) -> str:
+    if not identity.account:
+        return f"{identity.path} cannot be read"
+    email = survey.emails.get(identity.account)
+    return (
+        f"{identity.path} names {short(identity.account)}{f' ({email.address})' if email else ''}"
+    )
+
+
+def target_sidebar(plan: Plan, survey: Survey, store: str | None, live: str | None) -> Sidebar:
+    """The sidebar that a command writes to: the one named, or else the signed-in one."""
+    if store is not None and live is not None:
+        raise Refusal("--store already says which sidebar is meant. Leave out --live.")
+    if store is not None:
+        return require_writable(choose_sidebar(survey, store))
+    return require_writable(signed_in_sidebar(plan, survey, live, "--store SIDEBAR"))
+
+
+def require_writable(sidebar: Sidebar) -> Sidebar:
+    if sidebar.unwritable:
+        raise Refusal(
+            f"ccs will not write to {sidebar.path}: {sidebar.unwritable}. See `ccs doctor`."
+        )
+    return sidebar
+
+
+def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: str) -> Sidebar:
+    """`way_round` is the options that make the question needless."""
+    named = accounts_named(survey.identities)
+    choices = [describe_sidebar(survey, sidebar) for sidebar in survey.sidebars]
+    if not choices:
+        raise Refusal(NO_SIDEBAR)
+    said = "; ".join(describe_identity(survey, identity) for identity in survey.identities)
+    if live is not None:
+        if len(named) < 2:
+            raise Refusal("--live settles a disagreement, and there is none. Leave it out.")
+        among = [sidebar for sidebar in survey.sidebars if sidebar.account in named]
+        found = matching_sidebars(survey, live, among)
+        if len({sidebar.account for sidebar in found}) != 1:
+            candidates = [describe_sidebar(survey, sidebar) for sidebar in among]
+            raise Refusal(f"--live must name one of the accounts in dispute ({said}):", candidates)
+    elif len(named) > 1:
+        raise Refusal(
+            f"Claude's files disagree on who is signed in: {said}. Use {way_round}, which needs "
+            "no identity, or say which one the app shows with --live SIDEBAR:",
+            choices,
+        )
+    else:
+        found = [sidebar for sidebar in survey.sidebars if sidebar.account in named]
+    sidebar = _one_of(survey, found)
+    if sidebar is None:
+        problem = "has several sidebars" if found else "is unknown or has no sidebar"
+        problem += f" ({said})" if said and not found else ""
+        raise Refusal(f"The signed-in account {problem}. Use {way_round}:", choices)
+    if live is not None:
+        plan.warn(f"Taking {sidebar.name} as signed in, on the word of --live: {said}.")
+    plan.guards.add(SIGNED_IN + ",".join(named))
+    return sidebar
+
+
+def _one_of(survey: Survey, sidebars: list[Sidebar]) -> Sidebar | None:
+    logins = {(identity.account, identity.org) for identity in survey.identities}
+    sidebars = [s for s in sidebars if (s.account, s.org) in logins] or sidebars
+    sidebars = [sidebar for sidebar in sidebars if sidebar.rows] or sidebars
+    return sidebars[0] if len(sidebars) == 1 else None

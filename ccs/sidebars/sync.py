@@ -1,0 +1,246 @@
+"""Plans `ccs sync`: copies one sidebar's rows, or chosen sessions, into another sidebar."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ccs.claude import Row, Session, Sidebar, Survey
+from ccs.core import (
+    Plan,
+    Workspace,
+    choose_row,
+    choose_sidebar,
+    choose_source,
+    describe_sidebar,
+    differences,
+    matching_rows,
+    sessions_by_id,
+    survey_to_change,
+)
+from ccs.messages import HoldBack, Refusal, count
+from ccs.sidebars.repointing import Repointing
+from ccs.sidebars.row_edits import add_built_row
+from ccs.sidebars.row_fields import refreshed
+from ccs.sidebars.row_rules import (
+    Destination,
+    Skip,
+    bytes_for_other_sidebar,
+    copy_row,
+    doubt_about_age,
+    label_of,
+    latest_first,
+    note_worktree,
+    read_row,
+    read_to_change,
+    unfit_source,
+)
+from ccs.sidebars.signed_in import is_never_shown, require_writable, signed_in_sidebar
+from journal import codec
+
+
+class SyncOptions(NamedTuple):
+    to: str | None = None
+    source: str | None = None
+    only: str | None = None
+    live: str | None = None
+    include_deleted: Sequence[str] = ()
+    verbatim: bool = False
+    update: bool = False
+    newer_only: bool = False
+    allow_orphan: bool = False
+
+
+def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
+    """Plan to copy one sidebar's rows into another, and with `update` to refresh those there."""
+    survey, options = survey_to_change(workspace), options or SyncOptions()
+    plan = Plan("update" if options.update else "sync")
+    source, target = _ends(plan, survey, options)
+    ends = (describe_sidebar(survey, sidebar, path=False) for sidebar in (source, target))
+    plan.summary = "Sync {} to {}".format(*ends)
+    plan.context = [f"From {source.path}", f"To   {target.path}"]
+    if options.verbatim:
+        plan.warn(
+            "--verbatim copies rows whole. Permission grants, connector settings and fields that "
+            "act by themselves go to the other account"
+            + (", in place of its own." if options.update else ".")
+        )
+    destination = Destination(survey, target)
+    sync = _Sync(plan, survey, destination, options)
+    revived = sync.choose_revived(source)
+    rows = matching_rows(survey, [*source.rows, *source.drafts], options.only)
+
+    def order(row: Row) -> tuple[object, ...]:
+        # A refresh can turn a row away from a conversation, which then needs a row of its own.
+        return row in revived, not destination.has_name(row.id), latest_first(row)
+
+    for row in sorted({*revived, *rows}, key=order):
+        try:
+            if skip := sync.carry(row, revive=row in revived):
+                plan.skipped[skip.value] += 1
+        except HoldBack as held:
+            plan.hold(label_of(row) if row.healthy else row.path, str(held))
+    if options.source is None and len(target.rows) > len(source.rows):
+        plan.note(
+            "This copies from the signed-in sidebar. To fill it instead, run "
+            f"`ccs sync --from {target.name} --to {source.name}`."
+        )
+    return plan
+
+
+def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Sidebar]:
+    if options.source is None:
+        source = signed_in_sidebar(plan, survey, options.live, "--from SIDEBAR --to SIDEBAR")
+        others = [sidebar for sidebar in survey.sidebars if sidebar.account != source.account]
+    elif options.live is not None:
+        raise Refusal("--from needs no identity, so there is nothing to settle. Leave out --live.")
+    else:
+        source = choose_source(survey, options.source)
+        others = [sidebar for sidebar in survey.sidebars if sidebar is not source]
+    if source.unreadable:
+        raise Refusal(f"{source.path} cannot be read ({source.unreadable}). Mend that first.")
+    if options.to is None:
+        others = [sidebar for sidebar in others if not is_never_shown(survey, sidebar)] or others
+        if not others:
+            raise Refusal(
+                "There is no other sidebar to copy to. Sign in to the other account in the app "
+                "once, so that it makes one; `ccs accounts` shows them."
+            )
+        if len(others) > 1:
+            choices = [describe_sidebar(survey, sidebar) for sidebar in others]
+            raise Refusal("Say which sidebar to copy to, with --to SIDEBAR:", choices)
+        return source, require_writable(others[0])
+    target = require_writable(choose_sidebar(survey, options.to, or_among=survey.all_sidebars))
+    if target is source and options.source is not None:
+        raise Refusal("--from and --to name the same sidebar. `ccs accounts` shows the others.")
+    if target not in others:
+        only = others[0].name if len(others) == 1 else "SIDEBAR"
+        raise Refusal(
+            f"{target.name} belongs to the signed-in account, which is the source unless you name "
+            f"one. To copy into it, run `ccs sync --from {only} --to {target.name}`."
+        )
+    return source, target
+
+
+class _Sync:
+    def __init__(
+        self, plan: Plan, survey: Survey, destination: Destination, options: SyncOptions
+    ) -> None:
+        self._plan = plan
+        self._survey = survey
+        self._destination = destination
+        self._options = options
+        self._pointers = Repointing(survey)
+        self._refreshed: set[str] = set()
+
+    def choose_revived(self, source: Sidebar) -> list[Row]:
+        return [
+            choose_row(self._survey, source.rows, text) for text in self._options.include_deleted
+        ]
+
+    def carry(self, row: Row, *, revive: bool) -> Skip | None:
+        destination = self._destination
+        if skip := unfit_source(self._survey, row):
+            return skip
+        if there := self._counterpart(row):
+            # A row of the same name is the better counterpart, and will have its turn.
+            rival = there.id != row.id and any(
+                twin.sidebar_path == row.sidebar_path for twin in self._survey.rows_by_id[there.id]
+            )
+            if not self._options.update and there.facts.opens != row.facts.opens:
+                self._plan.note(f"Opens something else there, until --update: {label_of(row)}")
+            if not self._options.update or rival or there.path in self._refreshed:
+                return Skip.THERE
+            self._refreshed.add(there.path)
+            return self._refresh(there, row)
+        if destination.has(row):
+            return Skip.THERE
+        deleted = destination.deleted(row)
+        if deleted and not revive:
+            self._plan.note(
+                f"Deleted there, and stays so without --include-deleted: {label_of(row)}"
+            )
+            return Skip.DELETED
+        if self._options.verbatim:
+            data = read_row(self._survey, row)[0].data
+        else:
+            data = bytes_for_other_sidebar(self._survey, row)
+        about = {"section": "Deleted there, and brought back"} if deleted else {}
+        copy_row(self._plan, destination, row, data, **about)
+        return None
+
+    def carry_session(self, session: Session) -> Skip | None:
+        """Plan a copy of the session's latest row, or a new row if it has none."""
+        destination = self._destination
+        if not session.rows:
+            assert session.transcript
+            if destination.opener(session.id):
+                return Skip.THERE
+            if self._survey.deleted_in(destination.sidebar, None, session.id):
+                return Skip.DELETED
+            add_built_row(self._plan, destination, session.transcript, "new")
+            return None
+        row = min(session.rows, key=latest_first)
+        if skip := unfit_source(self._survey, row):
+            return skip
+        if (there := self._counterpart(row)) and there.facts.opens != row.facts.opens:
+            raise HoldBack("its row there opens another conversation. A sync can refresh that row.")
+        if not destination.has(row) and destination.deleted(row):
+            return Skip.DELETED
+        return self.carry(row, revive=False)
+
+    def _counterpart(self, row: Row) -> Row | None:
+        there = self._destination.counterpart(row)
+        if there and not there.healthy:
+            raise HoldBack(f"{there.path} is damaged: {there.facts.damage}. See `ccs doctor`.")
+        return there
+
+    def _refresh(self, there: Row, row: Row) -> Skip | None:
+        if there.facts.remote:
+            return Skip.REMOTE
+        document, current = read_to_change(self._survey, there)
+        source = read_row(self._survey, row)[1]
+        whole = source | {"sessionId": current["sessionId"]}
+        wanted = whole if self._options.verbatim else refreshed(current, source)
+        if wanted == current:
+            return Skip.THERE
+        details = [f"refresh {_names([change.name for change in differences(current, wanted)])}"]
+        if age := doubt_about_age(row, there):
+            if self._options.newer_only:
+                raise HoldBack(f"the refresh {age}. Leave out --newer-only to accept that.")
+            details.append(age)
+        tied_to = None
+        if (opens := row.facts.opens) and opens != there.facts.opens:
+            if self._destination.deleted_for(there, opens):
+                self._plan.note(f"Deleted there, so no row is pointed at it: {label_of(row)}")
+                return Skip.DELETED
+            or_else = None if self._options.allow_orphan else "Add --allow-orphan to accept that."
+            change, tied_to = self._pointers.repoint(
+                self._destination, there, opens, or_else=or_else
+            )
+            details.append(change)
+        edit = self._plan.replace(document, codec.encode(wanted), row.stat.mtime_ns)
+        self._plan.add(
+            label_of(row), [edit], tied_to=tied_to, session_id=opens, detail="; ".join(details)
+        )
+        note_worktree(self._plan, row)
+        return None
+
+
+def _names(fields: list[str]) -> str:
+    return ", ".join(fields) if len(fields) <= 5 else count(len(fields), "field")
+
+
+def plan_copy(workspace: Workspace, ids: Sequence[str], to: str) -> Plan:
+    """Plan to list these sessions in the sidebar `to`. One that has no row gets a new one."""
+    survey = survey_to_change(workspace)
+    target = require_writable(choose_sidebar(survey, to))
+    where = describe_sidebar(survey, target, path=False)
+    plan = Plan("sync", f"Copy {count(len(ids), 'session')} to {where}")
+    destination = Destination(survey, target)
+    sync = _Sync(plan, survey, destination, SyncOptions())
+    for session in sessions_by_id(plan, survey, ids):
+        try:
+            if skip := sync.carry_session(session):
+                plan.skipped[skip.value] += 1
+        except HoldBack as held:
+            plan.hold(session.label, str(held))
+    return plan

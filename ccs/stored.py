@@ -1,0 +1,116 @@
+"""ccs's own small files. Each is JSON with a format version."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
+
+from msgspec import Struct, field
+
+from ccs.messages import Refusal, why
+from journal import Disk, codec, own_files
+
+FORMAT = 1
+
+
+class Stored(Struct, kw_only=True):
+    """A JSON file with a format version. Its name is released, so it is written out in full."""
+
+    file_name: ClassVar[str]
+    format: int = FORMAT
+
+
+class Settings(Stored):
+    file_name = "settings.json"
+    trust_signed_helper: bool = False
+    library: str | None = None
+    libraries: list[str] = field(default_factory=list)  # all that were used: undo may touch them
+    agreed_clouds: list[str] = field(default_factory=list)  # synced libraries that got a --yes
+    machine: str | None = None
+    machine_id: str = ""
+    former_machine_ids: list[str] = field(default_factory=list)
+    maps: dict[str, str] = field(default_factory=dict)  # another machine's directory -> ours
+    excluded: list[str] = field(default_factory=list)  # session ids and directories
+
+    def adopt_identity(self, machine: str | None, machine_id: str) -> None:
+        """The first name and id stay. A later id is that of two first shares at once."""
+        self.machine = self.machine or machine
+        self.machine_id = self.machine_id or machine_id
+        if machine_id not in (self.machine_id, *self.former_machine_ids):
+            self.former_machine_ids.append(machine_id)
+
+
+class SettingsChange(Struct, omit_defaults=True):
+    """What one operation changes in the settings. Its log holds this, and nothing of the rest."""
+
+    library: str | None = None  # only if no part of the operation was held back
+    libraries: list[str] = field(default_factory=list)
+    agreed_clouds: list[str] = field(default_factory=list)
+    maps: dict[str, str] = field(default_factory=dict)
+    excluded: list[str] = field(default_factory=list)
+
+    def apply_to(self, settings: Settings) -> None:
+        settings.library = self.library or settings.library
+        settings.maps |= self.maps
+        for name in ("libraries", "agreed_clouds", "excluded"):
+            if added := getattr(self, name):
+                setattr(settings, name, sorted({*getattr(settings, name), *added}))
+
+
+class Emails(Stored):
+    """Claude's files name only the account that is signed in, so others are remembered."""
+
+    file_name = "emails.json"
+    by_account: dict[str, str] = field(default_factory=dict)
+
+
+class Baseline(Stored):
+    """For each row, the values that all sidebars had when a mirror last saw them agree."""
+
+    file_name = "baseline.json"
+    agreed: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class Seen(Stored):
+    """What `share` last found of other machines' copies, by machine and id."""
+
+    file_name = "seen.json"
+    held: dict[str, str] = field(default_factory=dict)  # copies that ours already holds
+    agreed: dict[str, dict[str, Any]] = field(default_factory=dict)  # as in the baseline
+
+
+S = TypeVar("S", bound=Stored)
+
+
+class StoredFiles:
+    def __init__(self, disk: Disk, own_folder: str) -> None:
+        self._disk = disk
+        self._folder = own_folder
+
+    def path(self, kind: type[Stored]) -> str:
+        return os.path.join(self._folder, kind.file_name)
+
+    def load(self, kind: type[S]) -> S:
+        """The defaults if there is no such file. Raises Refusal rather than guess at a bad one."""
+        path = self.path(kind)
+        try:
+            data = self._disk.read(path)
+            if (found := codec.decode(data, Stored).format) != FORMAT:
+                raise Refusal(f"{path} has format {found}, from a newer ccs. Update ccs.")
+            return codec.decode(data, kind)
+        except (FileNotFoundError, NotADirectoryError):
+            return kind()
+        except (OSError, ValueError) as error:
+            raise Refusal(f"{path} cannot be read ({why(error)}). Mend it, or delete it.") from None
+
+    @contextmanager
+    def changing(self, kind: type[S]) -> Iterator[S]:
+        """Saves what the caller changed, if anything. The caller holds the journal's lock."""
+        value = self.load(kind)
+        before = codec.encode(value)
+        yield value
+        if codec.encode(value) != before:
+            self.save(value)
+
+    def save(self, value: Stored) -> None:
+        own_files.save(self._disk, self.path(type(value)), codec.encode(value, indent=2) + b"\n")

@@ -1,0 +1,88 @@
+"""Whether one file holds the content of another, read from the disk. No plan's word counts."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from journal import codec
+from journal.disk.interface import Disk
+from journal.disk.private_names import LINES, is_staging, parse_private_name, public_name
+from journal.replay import found_in_order
+
+# These records only say where one copy of a transcript is filed, so each copy has its own.
+BOOKKEEPING = ("relocated", "worktree-state")
+_BOOKKEEPING_MARKS = [b'"%b"' % kind.encode() for kind in BOOKKEEPING]
+
+
+class _Typed(Struct):
+    type: str
+
+
+def is_bookkeeping(line: bytes) -> bool:
+    """True only for a line that is one whole record of such a type."""
+    if not any(mark in line for mark in _BOOKKEEPING_MARKS):
+        return False
+    try:
+        return codec.decode(line, _Typed).type in BOOKKEEPING
+    except ValueError:
+        return False
+
+
+def starts_with(disk: Disk, keeper: str, path: str) -> bool:
+    """Whether `keeper` is the same file as `path`, or begins with all of its bytes."""
+    ours, theirs = disk.stat(path), disk.stat(keeper)
+    if ours is None or theirs is None:
+        return False
+    if ours.same_file(theirs):
+        return True
+    if not (ours.is_file and theirs.is_file):
+        return False
+    with disk.open(keeper) as kept:
+        return all(kept.read(len(chunk)) == chunk for chunk in disk.chunks(path))
+
+
+def holds(disk: Disk, keeper: str, path: str, known_as: str | None = None) -> bool:
+    """Whether `keeper` starts with the file or, for JSON lines, has each line of it in order.
+
+    `known_as` is the name that the file had before it was renamed to `path`.
+    """
+    if starts_with(disk, keeper, path):
+        return True
+    name, found = known_as or path, [disk.stat(path), disk.stat(keeper)]
+    has_lines = public_name(name).endswith(".jsonl") or _is_staged_lines(name)
+    if not (has_lines and all(stat and stat.is_file for stat in found)):
+        return False
+    with disk.open(path) as ours, disk.open(keeper) as kept:
+        return found_in_order(_content(ours, name), kept, _is_line)
+
+
+def is_blank_staging(disk: Disk, path: str, known_as: str | None = None) -> bool:
+    """Whether this is a staging file with no content to lose: empty, or only bookkeeping."""
+    name, found = known_as or path, disk.stat(path)
+    if not (is_staging(name) and found and found.is_file):
+        return False
+    with disk.open(path) as file:
+        return not any(_content(file, name))
+
+
+def _is_staged_lines(name: str) -> bool:
+    private = parse_private_name(name)
+    return private is not None and private.role == LINES
+
+
+def _content(lines: Iterable[bytes], name: str) -> Iterator[bytes]:
+    for line in lines:
+        if not line.endswith(b"\n"):
+            # Lines are staged whole, so this is one that ccs was killed while writing.
+            if _is_staged_lines(name):
+                return
+            line = line.rstrip(b"\0")  # space that a power cut left unwritten
+        if line.strip() and not is_bookkeeping(line):
+            yield line
+
+
+def _is_line(line: bytes, kept: bytes) -> bool:
+    """A last line that was cut short is also held by a longer one. A BOM says nothing."""
+    line, kept = line.removeprefix(BOM_UTF8), kept.removeprefix(BOM_UTF8)
+    return kept.startswith(line) or line == kept + b"\n"

@@ -1,0 +1,121 @@
+"""What every effect can be asked to do. Each kind overrides the steps that it takes part in."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Generic, NamedTuple, TypeVar
+
+from journal.disk import private_names
+from journal.disk.digests import file_digest
+from journal.disk.interface import Disk
+from journal.effects.removal import Removal
+from journal.records import Effect, Kept
+
+E = TypeVar("E", bound=Effect, covariant=True)
+# New bytes are not logged: only a first run needs them, never a recovery.
+Content = bytes | Callable[[], Iterable[bytes]]
+
+
+class Conflict(Exception):
+    """The disk is not as the plan expects."""
+
+
+class Site(NamedTuple):
+    """Where an operation's effects work."""
+
+    disk: Disk
+    op_id: str
+    copy_path: Callable[[str], str]
+    contents: Mapping[str, Content]
+
+
+class Steps(Generic[E]):
+    """The steps from `name_is_taken` on may be repeated after any crash, and days later.
+
+    Unless it says so, none makes anything durable: a phase does all its steps, then syncs once.
+    """
+
+    def __init__(self, site: Site, effect: E) -> None:
+        self.site = site
+        self.disk = site.disk
+        self.effect = effect
+        self.path = effect.path
+
+    def check(self) -> None:
+        """Raise Conflict unless the disk is as planned. Changes nothing."""
+
+    def stage(self) -> list[str]:
+        """Prepare under private names. Returns the files to sync."""
+        return []
+
+    def publish(self) -> None:
+        """Make the change visible, in a way that `take_back` can reverse."""
+
+    def verify(self) -> None:
+        """Raise Conflict unless both sides are still as published."""
+
+    def name_is_taken(self) -> bool:
+        """Whether the file at the target is another program's, since ours is still staged."""
+        staged, found = self.disk.stat(self.private(private_names.NEW)), self.disk.stat(self.path)
+        return bool(staged and found and not staged.same_file(found))
+
+    def restore_source(self, published: bool) -> list[Kept]:
+        """Before a rollback: put our copy in the place of a source that was deleted, durably."""
+        return []
+
+    def is_last_copy(self) -> bool:
+        """Whether it brought content that its source no longer holds."""
+        return False
+
+    def can_stay(self) -> bool:
+        """Whether `stay` would work."""
+        return False
+
+    def stay(self) -> None:
+        """In place of a rollback: finish `publish` from wherever it stopped."""
+
+    def take_back(self) -> list[Kept]:
+        """Reverse `publish`, if it happened. Needs no free space."""
+        return []
+
+    def note_withdrawal(self) -> None:
+        """Before the leftovers go: put in the journal what only they show a later recovery."""
+
+    def leftovers(self) -> list[Removal]:
+        """The private names to remove once everything is taken back."""
+        return []
+
+    def append(self) -> list[Kept]:
+        """After the commit: what cannot be reversed. Syncs what it writes."""
+        return []
+
+    def retired(self) -> list[Removal]:
+        """After the commit: the names that are no longer needed."""
+        return []
+
+    def private(self, role: str, path: str | None = None) -> str:
+        return private_names.private_name(path or self.path, self.site.op_id, role)
+
+    def staged(self, role: str, *keepers: str | None) -> Removal:
+        return Removal(self.private(role), self.private(role), tuple(filter(None, keepers)))
+
+    def content(self, digest: str) -> Iterable[bytes]:
+        content = self.site.contents[digest]
+        return [content] if isinstance(content, bytes) else content()
+
+    def write_verified(
+        self, path: str, chunks: Iterable[bytes], digest: str, permissions: int = 0o600
+    ) -> None:
+        self.disk.create(path, chunks, permissions)
+        if file_digest(self.disk, path) != digest:
+            raise Conflict(f"the new bytes for {self.path} are not the planned ones")
+
+    def expect(self, path: str, digest: str | None) -> None:
+        if file_digest(self.disk, path) != digest:
+            raise Conflict(f"{self.path} was changed by another program")
+
+    def expect_writable(self, path: str) -> None:
+        """A permanent refusal must show now: after the commit there is no way back."""
+        self.disk.stat(self.private(private_names.ASIDE, path))  # raises if the name is too long
+        folder = os.path.dirname(path)
+        if self.disk.stat(folder) and not self.disk.can_write(folder):
+            raise Conflict(f"{folder} is not writable")

@@ -1,0 +1,219 @@
+"""`ccs search`."""
+
+import json
+import re
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from ccs.claude.transcript import lines
+from ccs.demo.made_up import made_up_id
+from ccs.find import search
+from ccs.find.needle import Needle
+
+
+def message(content, role="user", escaped=False, **extra):
+    record = {"type": role, "uuid": "1", "message": {"content": content}, **extra}
+    return json.dumps(record, ensure_ascii=escaped).encode() + b"\n"
+
+
+def found(ccs, *arguments):
+    result = ccs("search", *arguments, "--json")
+    assert result.code == 0, result
+    return [
+        (match["role"], match["excerpt"][match["start"] : match["end"]])
+        for session in result.json
+        for match in session["matches"]
+    ]
+
+
+@pytest.fixture
+def holding(machine):
+    def write(*raw):
+        path = Path(machine.transcript("talk", machine.project("shop"), ["Hi", "Hi"]))
+        return machine.write(str(path), path.read_bytes() + b"".join(raw))
+
+    return write
+
+
+@pytest.mark.parametrize("escaped", [False, True], ids=["raw", "escaped"])
+@pytest.mark.parametrize(
+    ("said", "typed"),
+    [
+        ("Connection POOL", "connection pool"),
+        ("Straße", "STRASSE"),
+        ("STRASSE", "straße"),
+        ("ПРИВЕТ", "привет"),
+        ("ΟΔΟΣ", "οδος"),
+        ("İzmir", "İZMIR"),
+        ("İstanbul", "istanbul"),
+        ("Istanbul", "İSTANBUL"),
+        ("I\u0307zmir", "izmir"),
+        ("i\u0307zmir", "izmir"),
+        ("Diyarbak\u0131r", "DIYARBAKIR"),
+        ("設定", "設定"),
+        ("🎈", "🎈"),
+        ("ﬁle", "FILE"),
+        ("e\u0301te\u0301", "ÉTÉ"),
+        ("か\u3099", "が"),
+        ('say "when"', 'SAY "when"'),
+        ("C:\\new\\table", "c:\\new\\TABLE"),
+        ("a.*[b]", "a.*[b]"),
+    ],
+)
+def test_text_is_found_in_any_script_and_letter_case(ccs, holding, said, typed, escaped):
+    holding(message(f"Größe, {said} and more", escaped=escaped))
+
+    assert found(ccs, typed) == [("user", unicodedata.normalize("NFC", said))]
+
+
+@pytest.mark.parametrize("typed", ["one\\ntwo", "o.e", '"one', "content"])
+def test_neither_patterns_nor_json_syntax_match(ccs, holding, typed):
+    holding(message("one\ntwo"))
+
+    assert found(ccs, typed) == []
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n\t  ", "\u00a0"])
+@pytest.mark.parametrize("typed", ["otter pool", "otter \n pool"])
+def test_a_space_matches_any_run_of_white_space(ccs, holding, typed, gap):
+    holding(message(f"The otter{gap}pool"), message("The otterpool"))
+
+    assert found(ccs, typed) == [("user", "otter pool")]
+
+
+def test_a_space_at_either_end_must_be_there(ccs, holding):
+    holding(message("a\n\notter\tb"), message("a hotter b"), message("a otters"))
+
+    assert found(ccs, " otter ") == [("user", " otter ")]
+
+
+def test_a_compaction_summary_is_not_put_in_the_users_mouth(ccs, holding):
+    holding(message("We fed the otter", isCompactSummary=True))
+
+    assert "Summary: We fed the otter" in ccs("search", "otter").out
+
+
+def test_a_hit_describes_the_copy_that_matched(ccs, machine):
+    shop, zoo = machine.project("shop"), machine.project("zoo")
+    large = machine.transcript("talk", shop, ["Stock", "A long answer. " * 20])
+    small = machine.transcript("talk", zoo, ["Animals", "An otter"])
+
+    def hits(text):
+        return [
+            (hit["path"], hit["title"], hit["cwd"]) for hit in ccs("search", text, "--json").json
+        ]
+
+    assert hits("otter") == [(small, "Animals", zoo)]
+    assert hits("an") == [(large, "Stock", shop)]
+
+
+def test_a_project_with_no_session_is_named(ccs, machine, holding):
+    holding()
+
+    result = ccs("search", "otter", "--project", machine.project("zoo"))
+
+    assert "No session is in" in result.err and "zoo" in result.err
+    assert "--tools" not in result.out
+    assert not ccs("search", "otter", "--project", machine.project("shop")).err
+
+
+def test_only_prose_is_searched_unless_tools_are_asked_for(ccs, holding):
+    holding(
+        message([{"type": "thinking", "thinking": "otter"}], "assistant"),
+        message([{"type": "tool_use", "input": {"command": "grep Otter"}}], "assistant"),
+        message([{"type": "tool_result", "content": [{"type": "text", "text": "OTTER"}]}]),
+        message("<system-reminder>otter</system-reminder>Go on"),
+        message("otter", isMeta=True),
+        message("otter", "system"),
+        message([{"type": "text", "text": "An otteR"}], "assistant"),
+    )
+
+    assert found(ccs, "otter") == [("assistant", "otteR")]
+    assert found(ccs, "otter", "--tools") == [
+        ("tool", "Otter"),
+        ("tool", "OTTER"),
+        ("assistant", "otteR"),
+    ]
+
+
+def test_results_are_newest_first_and_can_be_kept_to_a_project(ccs, machine):
+    for name, hours in [("shop", 3), ("shop/api", 1), ("shop-v2", 2)]:
+        machine.transcript(name, machine.project(name), [f"otter in {name}"], hours)
+
+    def ids(*options):
+        return [each["session_id"] for each in ccs("search", "otter", "--json", *options).json]
+
+    assert ids() == [*map(made_up_id, ["shop/api", "shop-v2", "shop"])]
+    assert ids("--project", machine.project("shop")) == [*map(made_up_id, ["shop/api", "shop"])]
+
+
+def test_many_matches_are_counted_and_a_few_shown(ccs, holding):
+    holding(*[message("otter otter")] * 12)
+
+    (session,) = ccs("search", "otter", "--json").json
+    assert (session["match_count"], len(session["matches"])) == (12, 10)
+    assert "and 9 more messages" in ccs("search", "otter").out
+
+
+def test_nothing_found_suggests_tools_and_blank_text_is_refused(ccs, holding):
+    holding()
+
+    assert "--tools" in ccs("search", "otter").out
+    refused = ccs("search", " ")
+    assert refused.code == 1 and "blank" in refused.err
+
+
+def test_control_characters_are_not_printed(ccs, holding):
+    holding(message("\x1b[2J otter \x07\x9b"))
+
+    assert "You: \ufffd[2J otter \ufffd\ufffd\n" in ccs("search", "otter").out
+
+
+def test_a_match_is_found_once_wherever_a_block_ends(ccs, holding, monkeypatch):
+    holding(
+        message("otter"), b'{"torn otter\n', message("x" * 900 + "Otter"), message("OTTER")[:-1]
+    )
+
+    for size in range(50, 1200, 37):
+        monkeypatch.setattr(search, "_BLOCK", size)
+        assert [text for _, text in found(ccs, "otter")] == ["otter", "Otter", "OTTER"], size
+
+
+def test_an_oversized_line_is_named_and_the_rest_searched(ccs, holding, monkeypatch):
+    monkeypatch.setattr(lines, "LONGEST_LINE", 1 << 19)
+    path = holding(message("otter " * 100_000), message("Otter"))
+
+    result = ccs("search", "otter", "--json")
+
+    assert [match["excerpt"] for match in result.json[0]["matches"]] == ["Otter"]
+    assert f"{Path(path).name[:8]}.jsonl: {lines.OVERSIZED}" in result.err
+
+
+AWKWARD = (
+    'aAfFiIkKsStTnl ;/"\\\n\t\x7fßẞİ\u0131ŉ\u017fǰẗ\u212aﬁﬃﬆéÉe\u0301\u0307ΣςΐᾳдД設\uf900が𐐀𐐨🎈'
+)
+ENCODABLE = st.characters(exclude_categories=["Cs"])
+TEXTS = st.text(AWKWARD, max_size=6) | st.text(ENCODABLE, max_size=6)
+CASES = st.sampled_from([str, str.upper, str.lower, str.casefold])
+
+
+def folded(text):
+    text = unicodedata.normalize("NFC", text).casefold()
+    return re.sub(r"\s+", " ", re.sub("i\u0307|\u0131", "i", text))
+
+
+@settings(max_examples=120, derandomize=True, database=None, deadline=None)
+@given(TEXTS, TEXTS.filter(str.strip), TEXTS, CASES, st.integers(0, 2))
+def test_the_byte_filter_keeps_every_line_that_holds_the_text(before, core, after, case, cut):
+    said = before + core + after
+    typed = case(core)[cut:].strip() or core
+    needle = Needle(typed)
+
+    for text in (said, unicodedata.normalize("NFD", said), said.replace(" ", "\n\xa0"), typed):
+        assert needle.is_in(text) == (folded(typed) in folded(text))
+        if needle.is_in(text):
+            for raw in (message(text), message(text, escaped=True)):
+                assert raw[:-1] in list(needle.candidates(b"{}\n" + raw + b"{}\n"))
