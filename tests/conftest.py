@@ -19,12 +19,15 @@ def scratch_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("LANG", "C.UTF-8")
 
 
+def installer_settings():
+    """The settings by which pip reaches its index on this machine."""
+    wanted = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+    return {k: v for k, v in OUTER_ENVIRONMENT.items() if k.upper().startswith(wanted)}
+
+
 @pytest.fixture
 def installer_environment():
-    """The settings by which pip reaches its index on this machine, for tests that install."""
-    wanted = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    outer = {k: v for k, v in OUTER_ENVIRONMENT.items() if k.upper().startswith(wanted)}
-    return {**os.environ, **outer}
+    return {**os.environ, **installer_settings()}
 
 
 @pytest.hookimpl(wrapper=True)
