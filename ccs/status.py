@@ -8,9 +8,9 @@ from msgspec import Struct
 from ccs.agent.install import AgentStatus, agent_status
 from ccs.claude import row_id_of
 from ccs.core import Held, Plan, Workspace, held_from
-from ccs.library.settings import library_if_any
+from ccs.library.library import library_if_any
+from ccs.sidebars.accounts import describe_sidebars
 from ccs.sidebars.mirror.planner import MirrorOptions, mirror_sidebars
-from ccs.sidebars.signed_in import is_never_shown
 from ccs.stored import Baseline
 from journal import Edit
 
@@ -49,28 +49,21 @@ def status(workspace: Workspace) -> Status:
         survey, MirrorOptions(update=True, deletions=True), agreed, app_open=False
     )
     missing = Counter(os.path.dirname(edit.path) for edit in _row_edits(plain))
-    changed = Counter(
-        (os.path.dirname(e.path), bool(e.after)) for e in _row_edits(full) if e.before
-    )
+    edits = [edit for edit in _row_edits(full) if edit.before]
+    outdated = Counter(os.path.dirname(edit.path) for edit in edits if edit.after)
+    deleted = Counter(os.path.dirname(edit.path) for edit in edits if not edit.after)
     sidebars = [
         SidebarStatus(
-            sidebar.name,
-            email.address if (email := survey.emails.get(sidebar.account)) else None,
-            sidebar.path,
-            len(sidebar.rows),
-            missing[sidebar.path],
-            changed[sidebar.path, True],
-            changed[sidebar.path, False],
+            s.name, s.email, s.path, s.rows, missing[s.path], outdated[s.path], deleted[s.path]
         )
-        for sidebar in survey.sidebars
-        if not is_never_shown(survey, sidebar)
+        for s in describe_sidebars(survey, shown_only=True)
     ]
-    blocked = held_from(full.held) + [
+    blocked = held_from(full.held, workspace.wording) + [
         Held(plain.groups[held.group].label, held.why) for held in journal.preflight(plain.groups)
     ]
     library = library_if_any(workspace)
     return Status(
-        not (missing or changed or blocked),
+        not (missing or edits or blocked),
         sum(bool(session.rows) for session in survey.sessions),
         sidebars,
         blocked,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct, field
 
-from ccs.messages import Refusal, why
+from ccs.messages import cannot_read, refuse
 from journal import Disk, codec, own_files
 
 FORMAT = 1
@@ -96,12 +96,16 @@ class StoredFiles:
         try:
             data = self._disk.read(path)
             if (found := codec.decode(data, Stored).format) != FORMAT:
-                raise Refusal(f"{path} has format {found}, from a newer ccs. Update ccs.")
+                raise refuse(
+                    "newer_format", f"{path} has format {found}, from a newer ccs.", "Update ccs."
+                )
             return codec.decode(data, kind)
         except (FileNotFoundError, NotADirectoryError):
             return kind()
         except (OSError, ValueError) as error:
-            raise Refusal(f"{path} cannot be read ({why(error)}). Mend it, or delete it.") from None
+            raise refuse(
+                "unreadable", f"{cannot_read(path, error)}.", "Mend it, or delete it."
+            ) from None
 
     @contextmanager
     def changing(self, kind: type[S]) -> Iterator[S]:

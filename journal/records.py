@@ -79,7 +79,7 @@ class Group(Struct, frozen=True, omit_defaults=True):
     effects: tuple[Effect, ...]
     make: tuple[str, ...] = ()  # folders wanted even if they stay empty
     vacate: tuple[str, ...] = ()  # folders to remove if they end up empty
-    about: dict[str, Any] = {}  # the planner's own facts, for showing and undoing
+    about: dict[str, Any] = {}  # the planner's own facts, which the engine only stores
 
 
 class Intent(Struct, frozen=True, omit_defaults=True):

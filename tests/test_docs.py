@@ -102,7 +102,7 @@ def test_the_table_of_findings_is_what_doctor_can_find():
     source = "".join(map(read, CHECKOUT.glob("ccs/doctor/*.py")))
     documented = re.findall(r"^\| `(\w+)` \|", section("`doctor`"), re.M)
 
-    assert set(documented) == set(re.findall(r'Finding\(\s*"(\w+)"', source))
+    assert set(documented) == set(re.findall(r'Diagnosis\(\s*"(\w+)"', source))
 
 
 def test_the_allow_list_is_the_one_in_use():

@@ -10,6 +10,7 @@ from ccs.core import Outcome, Proposal, Workspace, log_path
 from ccs.launchers.job import job_for, privacy_warnings
 from ccs.launchers.managers import agent_installed, as_typed, manager_for
 from ccs.library.settings import require_unattended_sharing
+from ccs.messages import option
 from journal import Progress, own_files
 
 
@@ -61,8 +62,7 @@ def install_agent(
     manager, real_home = manager_for(where), workspace.named_home is None
     if options.share:
         require_unattended_sharing(workspace)
-    named = [workspace.directory(folder) for folder in data_dirs]
-    job = job_for(where, ["agent", "run", *options.flags], not real_home, named, environ)
+    job = job_for(workspace, ["agent", "run", *options.flags], data_dirs, environ)
     definition = manager.define(job, environ)
     if real_home:
         manager.stop()  # an earlier agent would keep its earlier options
@@ -117,6 +117,10 @@ def propose_agent(
         )
         return Outcome("setting", "completed", summary=summary, warnings=change.warnings)
 
-    notes = [] if workspace.named_home is None else ["With --home, nothing is started or stopped."]
+    notes = (
+        []
+        if workspace.named_home is None
+        else [f"With {option(home=True)}, nothing is started or stopped."]
+    )
     shown = Outcome("setting", "planned", summary=summary, context=[meaning], notes=notes)
     return Proposal(shown, apply_shown)

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from ccs.core import write_log
-from ccs.messages import Refusal
+from ccs.messages import Refusal, Suggestion
 from ccs.stored import Stored, StoredFiles
 from journal import Disk
 
@@ -19,8 +19,8 @@ class AgentOptions(Struct, frozen=True):
 
     @property
     def flags(self) -> list[str]:
-        chosen = (name for name in self.__struct_fields__ if getattr(self, name))
-        return ["--" + name.replace("_", "-") for name in chosen]
+        """The options as `ccs agent run` takes them."""
+        return Suggestion("", (), structs.asdict(self)).arguments
 
 
 class AgentSetup(Stored):

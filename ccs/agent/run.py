@@ -10,9 +10,9 @@ from ccs.agent.loop import Watcher, keep_running
 from ccs.core import Plan, Workspace, apply
 from ccs.history.recovery import recover
 from ccs.library.share import plan_share
-from ccs.messages import Refusal, count
+from ccs.messages import Refusal, count, refuse, suggest
 from ccs.sidebars.mirror.planner import MirrorOptions, plan_mirror
-from journal import Busy, Stopped, explain, own_files
+from journal import Busy, explain, own_files
 
 
 def run_agent(
@@ -62,7 +62,8 @@ def _only_agent(workspace: Workspace) -> Iterator[None]:
         try:
             held.enter_context(workspace.disk.lock(os.path.join(own, "agent.lock")))
         except Busy:
-            raise Refusal("An agent is running already. `ccs agent status` shows it.") from None
+            step = suggest("agent status") + " shows it."
+            raise refuse("in_use", "An agent is running already.", step) from None
         yield
 
 
@@ -73,7 +74,7 @@ def _one_pass(open_workspace: Callable[[], Workspace], options: AgentOptions) ->
         try:
             step(open_workspace(), options, run)
         except Refusal as refusal:
-            run.result = "failed" if isinstance(refusal.__context__, Stopped) else "waiting"
+            run.result = "failed" if refusal.problem.kind == "stopped" else "waiting"
             run.why = str(refusal)
         except OSError as error:
             run.result, run.why = "failed", explain(error)

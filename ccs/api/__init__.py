@@ -36,20 +36,22 @@ if TYPE_CHECKING:
     from ccs.core.plan import Plan as Plan
     from ccs.core.proposals import Proposal as Proposal, propose as propose
     from ccs.core.workspace import Workspace as Workspace
-    from ccs.doctor.checkup import doctor as doctor
-    from ccs.doctor.findings import Finding as Finding
-    from ccs.doctor.repair import plan_repair as plan_repair
+    from ccs.doctor.checkup import (
+        diagnose as diagnose,
+        doctor as doctor,
+        plan_repair as plan_repair,
+    )
+    from ccs.doctor.findings import Diagnosis as Diagnosis, Finding as Finding
     from ccs.find.directories import (
         known_directories as known_directories,
         planned_directories as planned_directories,
     )
     from ccs.find.listing import (
         Listing as Listing,
-        Overview as Overview,
         SessionSummary as SessionSummary,
         list_sessions as list_sessions,
-        overview as overview,
     )
+    from ccs.find.overview import Overview as Overview, overview as overview
     from ccs.find.search import Match as Match, SearchResult as SearchResult, search as search
     from ccs.find.show import (
         SessionDetail as SessionDetail,
@@ -70,18 +72,18 @@ if TYPE_CHECKING:
         recover as recover,
     )
     from ccs.history.undo import plan_undo as plan_undo
-    from ccs.library.care import (
-        include as include,
-        plan_exclude as plan_exclude,
-        plan_library_move as plan_library_move,
-        plan_prune as plan_prune,
-    )
     from ccs.library.hook import plan_hook as plan_hook, publish_turn as publish_turn
     from ccs.library.importing.restore import plan_restore as plan_restore
     from ccs.library.overview import (
         LibraryOverview as LibraryOverview,
         library_overview as library_overview,
     )
+    from ccs.library.pruning import (
+        include as include,
+        plan_exclude as plan_exclude,
+        plan_prune as plan_prune,
+    )
+    from ccs.library.relocating import plan_library_move as plan_library_move
     from ccs.library.settings import (
         name_machine as name_machine,
         propose_library as propose_library,
@@ -89,7 +91,7 @@ if TYPE_CHECKING:
         use_library as use_library,
     )
     from ccs.library.share import ShareOptions as ShareOptions, plan_share as plan_share
-    from ccs.messages.problems import Refusal as Refusal
+    from ccs.messages.problems import Problem as Problem, Refusal as Refusal
     from ccs.move.project import plan_project_move as plan_project_move
     from ccs.move.session import plan_move as plan_move
     from ccs.sidebars.accounts import (

@@ -44,7 +44,7 @@ class _IdentityFile(Struct, rename="camel"):
 def read_identities(disk: Disk, locations: Locations) -> list[Identity]:
     """The files that name an account, and those that might but cannot be read."""
     configs = [os.path.join(d.path, "config.json") for d in locations.data_dirs if not d.vacated]
-    found = (_read(disk, path) for path in (*configs, locations.claude_json))
+    found = (_read(disk, path) for path in (*configs, locations.profile.claude_json))
     return [identity for identity in found if identity.account or identity.unreadable]
 
 

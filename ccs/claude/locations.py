@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from ccs.messages import Refusal
+from msgspec import Struct
+
+from ccs.claude.profile import Profile
+from ccs.messages import Words, cannot_read, option, refuse, why
 from journal import Disk
 
 _SIDEBARS = "claude-code-sessions"
@@ -31,19 +34,24 @@ class DataDir(NamedTuple):
     vacated: bool
 
 
-class Locations(NamedTuple):
+class Locations(Struct, frozen=True):
     system: System
     home: str
-    config: str
-    claude_json: str
+    profile: Profile
     data_dirs: tuple[DataDir, ...]
     own: str
     unreadable: tuple[tuple[str, str], ...] = ()
     """Places that could not be looked at, each with the reason."""
 
+    # Programs read these three from `Workspace.locations`. ccs itself asks the profile.
+    config = property(lambda self: self.profile.folder)
+    claude_json = property(lambda self: self.profile.claude_json)
+    projects = property(lambda self: self.profile.projects)
+
     @property
-    def projects(self) -> str:
-        return os.path.join(self.config, "projects")
+    def claude_folders(self) -> list[str]:
+        """The profile's folder, then those of the desktop app."""
+        return [self.profile.folder, *(data_dir.path for data_dir in self.data_dirs)]
 
 
 def this_system() -> System:
@@ -67,12 +75,13 @@ def locate(
     variable = "USERPROFILE" if system is System.WINDOWS else "HOME"
     whole_machine = home is None
     if home is not None:
-        home = _named_folder(disk, "--home", _expand(home, environ.get(variable)))
+        home = _named_folder(disk, option(home=True), expand_home(home, environ.get(variable)))
         environ = {}
     elif environ.get(variable):
-        home = _resolve(disk, environ[variable])
+        home = real_path(disk, environ[variable])
     else:
-        raise Refusal(f"{variable} is not set. Set it, or name your home folder with --home DIR.")
+        step = "Set it, or name your home folder with " + option(home="DIR") + "."
+        raise refuse("not_found", f"{variable} is not set.", step)
 
     if named_config := environ.get("CLAUDE_CONFIG_DIR"):
         config = beside_claude_json = _named_folder(disk, "CLAUDE_CONFIG_DIR", named_config)
@@ -82,77 +91,72 @@ def locate(
     search = _Search(disk)
     roots: Iterable[str]
     if data_dirs:
-        roots = [_named_data_dir(disk, _expand(path, home)) for path in data_dirs]
+        roots = [_named_data_dir(disk, expand_home(path, home)) for path in data_dirs]
     else:
         roots = _usual_roots(search, system, environ, home, whole_machine)
     found = search.data_dirs(roots)
-    return Locations(
-        system=system,
-        home=home,
-        config=config,
-        claude_json=disk.resolve(os.path.join(beside_claude_json, ".claude.json")),
-        data_dirs=found,
-        own=_own_folder(disk, environ, home),
-        unreadable=tuple(search.unreadable.items()),
-    )
+    profile = Profile(config, disk.resolve(os.path.join(beside_claude_json, ".claude.json")))
+    own = _own_folder(disk, environ, home)
+    return Locations(system, home, profile, found, own, tuple(search.unreadable.items()))
 
 
-def _expand(path: str, home: str | None) -> str:
+def expand_home(path: str, home: str | None) -> str:
     """Shells leave the tilde alone in `--option=~/x`, and cmd.exe always does."""
     if home and (path == "~" or path.startswith(("~/", "~" + os.sep))):
         return home + path[1:]
     return path
 
 
-def _resolve(disk: Disk, path: str) -> str:
+def real_path(disk: Disk, path: str) -> str:
     # abspath would drop "link/.." without following the link.
     return disk.resolve(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
 
 
-def _named_folder(disk: Disk, source: str, path: str) -> str:
-    advice = f"Correct the path, or {'leave out' if source.startswith('-') else 'unset'} {source}."
+def _named_folder(disk: Disk, source: Words, path: str) -> str:
+    """The real path of a folder that an option or a variable names."""
+    advice = (
+        f"Correct the path, or {'unset' if isinstance(source, str) else 'leave out'} "
+        + source
+        + "."
+    )
     if not path.strip():
-        raise Refusal(f"{source} is blank. {advice}")
+        raise refuse("invalid", source + " is blank.", advice)
     try:
-        folder = _resolve(disk, path)
+        folder = real_path(disk, path)
         found = disk.stat(folder)
     except OSError as error:
-        raise Refusal(f"{source} {path} cannot be read ({_why(error)}). {advice}") from None
+        raise refuse("unreadable", source + f" {cannot_read(path, error)}.", advice) from None
     if found is None or not found.is_folder:
         problem = "is not a folder" if found else "does not exist"
-        raise Refusal(f"{source} {path} {problem}. {advice}")
+        raise refuse("not_found", source + f" {path} {problem}.", advice)
     return folder
 
 
 def _named_data_dir(disk: Disk, path: str) -> str:
-    folder = _named_folder(disk, "--data-dir", path)
+    folder, named = _named_folder(disk, option(data_dir=True), path), option(data_dir=path)
     try:
         disk.names(folder)
         if disk.is_folder(os.path.join(folder, _SIDEBARS)):
             return folder
     except OSError as error:
-        raise Refusal(
-            f"--data-dir {path} cannot be read ({_why(error)}). Check its permissions."
-        ) from None
+        message = named + f" cannot be read ({why(error)})."
+        raise refuse("unreadable", message, "Check its permissions.") from None
     above, inside, _ = (folder + os.sep).rpartition(os.sep + _SIDEBARS + os.sep)
-    advice = f"Try --data-dir {above}" if inside else "Name the app's folder, which has one."
-    raise Refusal(f"--data-dir {path} has no {_SIDEBARS} folder in it. {advice}")
+    advice = "Try " + option(data_dir=above) if inside else "Name the app's folder, which has one."
+    raise refuse("not_found", named + f" has no {_SIDEBARS} folder in it.", advice)
 
 
 def _own_folder(disk: Disk, environ: Mapping[str, str], home: str) -> str:
-    own = _resolve(disk, _expand(environ.get("CCS_HOME") or "~/.ccs-journal", home))
+    own = real_path(disk, expand_home(environ.get("CCS_HOME") or "~/.ccs-journal", home))
     foreign = disk.resolve(os.path.join(home, _OTHER_TOOLS_FOLDER))
     # On macOS and Windows, another letter case names the same folder.
     if (own + os.sep).casefold().startswith((foreign + os.sep).casefold()):
-        raise Refusal(
-            f"ccs cannot keep its files in {own}: ~/{_OTHER_TOOLS_FOLDER} belongs to another tool. "
-            "Set CCS_HOME to a different folder."
+        raise refuse(
+            "invalid",
+            f"ccs cannot keep its files in {own}: ~/{_OTHER_TOOLS_FOLDER} belongs to another tool.",
+            "Set CCS_HOME to a different folder.",
         )
     return own
-
-
-def _why(error: OSError) -> str:
-    return error.strerror or str(error)
 
 
 class _Search:
@@ -167,7 +171,7 @@ class _Search:
         try:
             names = self.disk.names(folder)
         except OSError as error:
-            self.unreadable[self.disk.resolve(folder)] = _why(error)
+            self.unreadable[self.disk.resolve(folder)] = why(error)
             return []
         return [os.path.join(folder, name) for name in names if wanted(name.lower())]
 
@@ -182,7 +186,7 @@ class _Search:
                     vacated = any(name.startswith(_VACATED_MARK) for name in self.disk.names(root))
                     found.append(DataDir(root, vacated))
             except OSError as error:
-                self.unreadable[root] = _why(error)
+                self.unreadable[root] = why(error)
         return tuple(found)
 
     def _one_folder(self, first: str, second: str) -> bool:

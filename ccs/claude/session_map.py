@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.desktop.sidebars import Sidebar
-from ccs.claude.sessions import Session, gather
+from ccs.claude.sessions import Session, gather, same_sessions
 from ccs.claude.transcript.facts import Transcript
 
 # The app writes a row, and the CLI its first message, within this time of each other.
@@ -41,18 +41,11 @@ class SessionMap:
             found.setdefault(row.id, []).append(row)
         return found
 
-    def family(self, session: Session) -> list[Row]:
-        """Rows are the same session if they share their id or the transcript that they open."""
-        found = {row.path: row for row in session.rows}
-        pending = list(found.values())
-        while pending:
-            row = pending.pop()
-            opening = self.session_by_id[row.facts.opens].rows if row.facts.opens else []
-            for other in (*self.rows_by_id[row.id], *opening):
-                if other.healthy and other.path not in found:
-                    found[other.path] = other
-                    pending.append(other)
-        return list(found.values())
+    def related_rows(self, session: Session) -> list[Row]:
+        """The session's rows, then those that `same_sessions` groups with them."""
+        groups = same_sessions(row for row in self.rows if row.healthy)
+        related = next((rows for rows in groups if not set(session.rows).isdisjoint(rows)), [])
+        return list(dict.fromkeys([*session.rows, *related]))
 
     def may_open(self, row: Row) -> list[str]:
         """What a row opens. For one that cannot say, what its namesakes elsewhere open."""

@@ -1,6 +1,7 @@
 """A session: one conversation, with its transcript and the rows that open it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import BinaryIO
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.transcript.facts import Transcript
@@ -15,7 +16,9 @@ class Session:
         self.transcript = max(copies, key=lambda copy: copy.stat.size, default=None)
         self.transcript_id = self.transcript.id if self.transcript else transcript_id
         self.id = (self.transcript_id or rows[0].id).lower()
-        self.machine: str | None = None  # set if the transcript is a copy in the library
+        # Both are set if the transcript is a copy in the library.
+        self.machine: str | None = None
+        self.open_in_library: Callable[[], BinaryIO] | None = None
         moments = [row.facts.last_activity or 0 for row in rows]
         self.last_activity = max(moments + [copy.last_activity for copy in copies])
 
@@ -59,3 +62,25 @@ def gather(transcripts: Mapping[str, list[Transcript]], rows: Iterable[Row]) -> 
     sessions = [Session(key, transcripts.get(key, []), found) for key, found in opening.items()]
     sessions += [Session(None, [], found) for found in pointerless.values()]
     return sorted(sessions, key=lambda session: (-session.last_activity, session.id))
+
+
+def same_sessions(rows: Iterable[Row]) -> list[list[Row]]:
+    """Rows that share an id or a transcript, directly or through others."""
+    sharing: dict[str, list[Row]] = {}
+    for row in rows:
+        for key in _keys(row):
+            sharing.setdefault(key, []).append(row)
+    sessions = []
+    for start in sorted(sharing):
+        found, pending = {}, [start]
+        for key in pending:
+            for row in sharing.pop(key, ()):
+                found[row.path] = row
+                pending += _keys(row)
+        if found:
+            sessions.append(list(found.values()))
+    return sessions
+
+
+def _keys(row: Row) -> list[str]:
+    return [f"row {row.id}", *([f"transcript {row.facts.opens}"] if row.facts.opens else [])]

@@ -5,30 +5,22 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any
 
 from ccs.claude import paths
+from ccs.claude.belongings import Place, folders_in
 from ccs.claude.cache import Cache
 from ccs.claude.desktop.rows import Row, RowFacts, read_row_facts
 from ccs.claude.desktop.sidebars import Sidebar, SidebarScan
-from ccs.claude.desktop.worktrees import lease_holder
 from ccs.claude.documents import Document, read_document
 from ccs.claude.identity import Email, Identity, read_emails, read_identities
 from ccs.claude.locations import Locations, System
-from ccs.claude.profile import retention_days
 from ccs.claude.running.open_sessions import LiveSessions, live_sessions
 from ccs.claude.running.processes import Process
 from ccs.claude.session_map import SessionMap
-from ccs.claude.transcript.facts import (
-    Transcript,
-    TranscriptFacts,
-    read_transcript_facts,
-    worktree_state,
-)
-from ccs.claude.transcript.messages import message_ids, prose_turns
-from ccs.claude.transcript.outline import Outline
-from ccs.claude.transcript.projects import CONFIG_KINDS, Projects, released_as_deleted
-from journal import Disk, Drop, Stat, Vouch, file_digest, holds, parse_private_name, starts_with
+from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
+from ccs.claude.transcript.messages import prose_turns
+from ccs.claude.transcript.projects import Projects, released_as_deleted
+from journal import Disk, Drop, Stat, Vouch, file_digest, holds, parse_private_name
 
 
 class Survey(SessionMap):
@@ -37,13 +29,14 @@ class Survey(SessionMap):
     ) -> None:
         self.disk = disk
         self.locations = locations
+        self.profile = locations.profile
         self.now = time.time_ns() // 1_000_000
         self._processes = processes
         self._gone: dict[str, bool] = {}
         cache = Cache(disk, locations.own, RowFacts, TranscriptFacts)
         scan = SidebarScan(disk, cache.rows)
         self.all_sidebars = [found for d in locations.data_dirs for found in scan.sidebars(d)]
-        self.projects = Projects(disk, locations.projects, cache.transcripts)
+        self.projects = Projects(disk, self.profile, cache.transcripts)
         cache.save()
         real = {sidebar.path for sidebar in self.all_sidebars}
         # Without those the app has left, and those that are only another name for one of these.
@@ -69,8 +62,7 @@ class Survey(SessionMap):
 
     @cached_property
     def live(self) -> LiveSessions:
-        where = self.locations
-        return live_sessions(self.disk, where.config, where.system, self._processes)
+        return live_sessions(self.disk, self.profile, self.locations.system, self._processes)
 
     @property
     def unreadable(self) -> dict[str, str]:
@@ -97,9 +89,6 @@ class Survey(SessionMap):
     def stat(self, path: str) -> Stat | None:
         return self.disk.stat(path)
 
-    def can_write(self, path: str) -> bool:
-        return self.disk.can_write(path)
-
     def is_folder(self, path: str) -> bool:
         return os.path.isabs(path) and "\0" not in path and self.disk.is_folder(path)
 
@@ -117,9 +106,6 @@ class Survey(SessionMap):
         """Whether the engine would remove `path` on the strength of `keeper`, as they are now."""
         return holds(self.disk, keeper, path)
 
-    def starts_with(self, keeper: str, path: str) -> bool:
-        return starts_with(self.disk, keeper, path)
-
     def read(self, path: str) -> Document | None:
         return read_document(self.disk, path)
 
@@ -133,24 +119,10 @@ class Survey(SessionMap):
     def afresh(self, transcript: Transcript) -> Transcript:
         return transcript._replace(facts=read_transcript_facts(self.disk, transcript.path))
 
-    def worktree_state(
-        self, transcript: Transcript, before: int | None = None
-    ) -> dict[str, Any] | None:
-        return worktree_state(self.disk, transcript.path, before)
-
     def turn_ids(self, transcript_id: str | None) -> set[str | None]:
         """Of its prose turns. Empty for a transcript that is gone."""
         copies = self.projects.transcripts.get(transcript_id or "", [])
-        return {turn.uuid for copy in copies for turn in prose_turns(self.disk, copy.path)}
-
-    def lease_holder(self, sidebar: Sidebar, directory: str) -> str | None:
-        return lease_holder(self.disk, sidebar.data_dir, directory)
-
-    def retention_days(self) -> float:
-        return retention_days(self.disk, self.locations.config)
-
-    def message_ids(self, path: str) -> list[str]:
-        return message_ids(self.disk, path)
+        return {turn.uuid for copy in copies for turn in prose_turns(self.disk.open(copy.path))}
 
     def digest(self, path: str, size: int | None = None) -> str | None:
         return file_digest(self.disk, path, size)
@@ -162,21 +134,13 @@ class Survey(SessionMap):
         return Drop(path, keeper, Vouch(digest, size, self.digest(keeper, size) or ""))
 
     def all_private_files(self) -> list[str]:
-        """Also those deep in side folders and beside settings, which takes a walk to find."""
-        where, projects = self.locations, self.projects
-        found = set(self.private_files)
-        for folder in (
-            os.path.dirname(where.claude_json),
-            *(d.path for d in where.data_dirs),
-            where.config,
-        ):
+        """As `private_files`, with those in side folders and beside settings. It walks them all."""
+        found, profile, projects = set(self.private_files), self.profile, self.projects
+        for folder in (os.path.dirname(profile.claude_json), *self.locations.claude_folders):
             with suppress(OSError):
                 found |= {os.path.join(folder, name) for name in self.disk.names(folder)}
-        by_id = (os.path.join(where.config, kind) for kind in CONFIG_KINDS)
+        by_id = (os.path.join(profile.folder, name) for name in folders_in(Place.PROFILE))
         for folder in (*projects.names, *by_id):
             with suppress(OSError):
                 found |= {os.path.join(folder, e.relative) for e in projects.tree(folder, "")}
         return sorted(filter(parse_private_name, found))
-
-    def outline(self, path: str, size: int | None = None) -> Outline:
-        return Outline(self.disk, path, size)

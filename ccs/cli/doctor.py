@@ -31,15 +31,15 @@ def _accounts(call: Call) -> int:
         if each.unwritable:
             out.line(f"  ccs will not write here: {each.unwritable}", "yellow")
     if not found:
-        out.line(NO_SIDEBAR)
+        out.line(str(NO_SIDEBAR))
     for path, reason in call.workspace.locations.unreadable:
         out.warn(f"{path} cannot be read ({reason})")
     return DONE
 
 
 def _doctor(call: Call) -> int:
-    out, findings = call.out, api.doctor(call.workspace)
-    out.document({"findings": findings})
+    out, findings = call.out, api.diagnose(call.workspace)
+    out.document({"findings": [each.as_finding() for each in findings]})
     gone = [finding for finding in findings if finding.kind == "directory_gone"]
     out.redactor.learn(path for finding in gone for path in (finding.path, finding.likely))
     for (severity, _), alike in groupby(findings, lambda f: (f.severity, f.kind)):
@@ -53,12 +53,12 @@ def _doctor(call: Call) -> int:
     return REFUSED if problems else DONE
 
 
-def _show_alike(out: Output, findings: list[api.Finding], *, is_problem: bool) -> None:
+def _show_alike(out: Output, findings: list[api.Diagnosis], *, is_problem: bool) -> None:
     shown = findings if is_problem or out.verbose else findings[:_NOTES_OF_A_KIND]
     for fix, same_fix in groupby(shown, lambda finding: finding.fix):
         for finding in same_fix:
             out.line(f"{finding.severity}: {finding.message}", "red" if is_problem else "")
-        out.line(f"  fix: `{fix}`" if fix.startswith("ccs ") else f"  fix: {fix}")
+        out.line(f"  fix: {fix}")
     if len(shown) < len(findings):
         out.line(f"  and {len(findings) - len(shown):,} more like these; --verbose shows them")
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ccs import api
-from ccs.cli.changes import carry_out, exit_code, show_changes, show_dry_run, show_held
+from ccs.cli.changes import carry_out, exit_code, show_dry_run
 from ccs.cli.command import DONE, REFUSED, Call, Command, flag, value
 from ccs.cli.move import FORCE
 from ccs.cli.output import Output
 from ccs.messages import argument, count
 from ccs.views import units
+from ccs.views.lines import change_lines, held_lines
 
 
 def _undo(call: Call) -> int:
@@ -42,7 +43,7 @@ def _recover(call: Call) -> int:
         becomes = f"{'Now' if args.apply else 'Will be'} {verdict.becomes.replace('_', ' ')}"
         out.line(f"{verdict.op_id} {verdict.summary}", "bold")
         out.line(f"  Found {verdict.state}. {becomes}, because {verdict.why}.")
-    show_held(out, recovery.held)
+    out.lines(held_lines(recovery.held))
     if recovery.held:
         out.line("Next, run `ccs doctor`, and then the interrupted command again.")
     if not recovery.operations:
@@ -91,8 +92,7 @@ def _journal_show(call: Call) -> int:
     for event in trail.events:
         out.line(f"  {event.seq}  {units.moment(event.at)}.{event.at % 1000:03}  {event.phase}")
     out.line("Changes:" if trail.state == "completed" else "Planned changes:")
-    show_changes(out, trail.changes, every_file=True)
-    show_held(out, trail.held)
+    out.lines([*change_lines(trail.changes, every_file=True), *held_lines(trail.held)])
     for note in trail.notes:
         out.line(note)
     return DONE

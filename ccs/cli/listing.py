@@ -29,7 +29,7 @@ def _list(call: Call) -> int:
     elif args.query or args.project or args.account or archived is not None:
         out.line("No session matches. `ccs list` shows them all.")
     else:
-        out.line(f"No sessions were found in {call.workspace.locations.projects}.")
+        out.line(f"No sessions were found in {call.workspace.locations.profile.projects}.")
     show_warnings(out, listing.warnings)
     return DONE
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ccs import api
-from ccs.cli.changes import carry_out, show_held
+from ccs.cli.changes import carry_out
 from ccs.cli.command import DONE, Call, Command, days, flag, value
 from ccs.cli.output import Output
 from ccs.cli.sidebars import ONLY
 from ccs.messages import NO_SIDEBAR, count
+from ccs.views.lines import held_lines
 
 
 def _mirror(call: Call) -> int:
@@ -33,8 +34,8 @@ def _status(call: Call) -> int:
         out.table(["SIDEBAR", "EMAIL", "ROWS", "MISSING", "OUTDATED", "DELETED ELSEWHERE"], rows)
         _show_advice(out, status)
     else:
-        out.line(NO_SIDEBAR)
-    show_held(out, status.blocked, "Blocked")
+        out.line(str(NO_SIDEBAR))
+    out.lines(held_lines(status.blocked, "Blocked"))
     for op_id in status.unfinished:
         out.line(f"Operation {op_id} is unfinished. Run `ccs recover --apply`.", "yellow")
     agent = status.agent

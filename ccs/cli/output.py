@@ -16,6 +16,7 @@ import msgspec
 from ccs.cli.redaction import Anonymizer, Redactor
 from journal import Progress, quiet
 
+_STYLES = {"plain": "", "strong": "bold", "quiet": "dim", "warning": "yellow"}
 _GAP = "  "
 _NARROWEST = 12
 _PROGRESS_AFTER_SECONDS = 0.3
@@ -46,6 +47,11 @@ class Output:
     def line(self, text: str = "", style: str = "", *, shorten: bool = True) -> None:
         if not self.json:
             self.prepared(self.styled(self.redactor.message(text) if shorten else text, style))
+
+    def lines(self, lines: Iterable[tuple[str, str]]) -> None:
+        """Print what `ccs.views` has put into words."""
+        for style, text in lines:
+            self.line(text, _STYLES[style])
 
     def prepared(self, text: str) -> None:
         """Print a line whose parts have been through the redactor."""

@@ -16,8 +16,8 @@ from ccs.cli.output import Output
 from ccs.cli.redaction import printable
 from ccs.messages import count, quoted, short
 from ccs.views import units
+from ccs.views.lines import SPEAKERS
 
-_SPEAKERS = {"user": "You", "assistant": "Claude", "tool": "Tool", "summary": "Summary"}
 _EXCERPTS_SHOWN = 3
 _TURNS_AT_EACH_END = 2
 _LONGEST_TURN = 600
@@ -71,7 +71,7 @@ def _show_result(out: Output, result: api.SearchResult) -> None:
         excerpt = (
             printable(before) + out.styled(printable(found), "bold reverse") + printable(after)
         )
-        out.prepared(f"  {_SPEAKERS[match.role]}: {out.redactor.said(excerpt)}")
+        out.prepared(f"  {SPEAKERS[match.role]}: {out.redactor.said(excerpt)}")
     if result.match_count > len(shown):
         out.line(f"  and {count(result.match_count - len(shown), 'more message')}", "dim")
 
@@ -117,7 +117,7 @@ def _overview(
         if position == _TURNS_AT_EACH_END and total > len(turns):
             yield from ("", f"({count(total - len(turns), 'more turn')}; --all shows them)")
         text = turn.text[:_LONGEST_TURN] + "…" * (len(turn.text) > _LONGEST_TURN)
-        yield from ("", f"{_SPEAKERS[turn.role]}:", *(f"  {line}" for line in _lines(out, text)))
+        yield from ("", f"{SPEAKERS[turn.role]}:", *(f"  {line}" for line in _lines(out, text)))
     if session.resume:
         heading = "To bring it here:" if session.machine else "To resume it:"
         yield from ("", heading, f"  {_next_command(out, session)}")
@@ -140,7 +140,7 @@ def _markdown(out: Output, session: api.SessionDetail, turns: Iterable[api.Turn]
     if session.resume:
         yield from ("", f"    {_next_command(out, session)}")
     for role, run in groupby(turns, lambda turn: turn.role):
-        yield from ("", f"## {_SPEAKERS[role]}")
+        yield from ("", f"## {SPEAKERS[role]}")
         for turn in run:
             yield from ("", *_with_fences_closed(_lines(out, turn.text)))
 

@@ -86,7 +86,7 @@ class Anonymizer(Redactor):
         self._known: set[str] = set()
         if workspace:
             self._public = _public_names(workspace)
-            self._projects = os.path.join(workspace.locations.projects, "")
+            self._projects = os.path.join(workspace.locations.profile.projects, "")
             self._known = api.known_directories(workspace) | {workspace.locations.home}
         self.learn(typed)
 
@@ -136,5 +136,9 @@ class Anonymizer(Redactor):
 def _public_names(workspace: api.Workspace) -> dict[str, str]:
     """Claude's and ccs's own folders, under names that say nothing of their owner."""
     where = workspace.locations
-    names = {where.config: "<config>", where.own: "<journal>", where.claude_json: ".claude.json"}
+    names = {
+        where.profile.folder: "<config>",
+        where.own: "<journal>",
+        where.profile.claude_json: ".claude.json",
+    }
     return names | {data.path: f"<app {n}>" for n, data in enumerate(where.data_dirs, 1)}

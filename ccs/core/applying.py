@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from ccs.core.guards import objection
-from ccs.core.locking import changing_settings, exclusive, no_journal, unfinished_advice
-from ccs.core.outcomes import Held, Outcome, changes_of, held_from
+from ccs.core.locking import changing_settings, exclusive, no_journal, unfinished
+from ccs.core.outcomes import Held, Outcome, changes_of, held_from, held_in
 from ccs.core.plan import Plan
 from ccs.core.undoable import can_undo
 from ccs.core.workspace import Workspace
-from ccs.messages import Refusal
+from ccs.messages import Problem, Refusal, Text, refuse, suggest
 from ccs.stored import Settings, SettingsChange
 from journal import (
     COMPLETED,
@@ -28,12 +28,13 @@ from journal import (
 
 
 def preview(workspace: Workspace, plan: Plan) -> Outcome:
-    """What `apply` would do, with any refusal that it would meet. Changes nothing."""
+    """Say what `apply` would do, with any refusal that it would meet. Changes nothing."""
     journal = workspace.journal()
-    groups, outcome = _ready(journal, plan)
-    outcome.refusal = _blocker(journal)
-    if groups and not outcome.refusal:
-        outcome.refusal = _unwritable(journal) or objection(workspace, plan.guards)
+    groups, outcome = _ready(workspace, journal, plan)
+    problem = _blocker(journal)
+    if groups and not problem:
+        problem = _unwritable(journal) or objection(workspace, plan.guards)
+    outcome.refusal = workspace.wording.text(problem.words) if problem else None
     return outcome
 
 
@@ -52,14 +53,14 @@ def apply(
             raise Refusal(blocker)
         if plan.settings != SettingsChange():
             with changing_settings(workspace) as settings:
-                _change_for(plan, _ready(journal, plan)[1]).apply_to(settings)
+                _change_for(plan, _ready(workspace, journal, plan)[1]).apply_to(settings)
         plan.after(None)
-        return _ready(journal, plan)[1]
+        return _ready(workspace, journal, plan)[1]
     with exclusive(journal):
         guards = sorted(plan.guards) if plan.groups else []
         if refusal := _blocker(journal) or objection(workspace, guards):
             raise Refusal(refusal)
-        groups, outcome = _ready(journal, plan)
+        groups, outcome = _ready(workspace, journal, plan)
         change = _change_for(plan, outcome)
         plan.confirm()
         if plan.identity:
@@ -97,8 +98,7 @@ def _change_for(plan: Plan, outcome: Outcome) -> SettingsChange:
 def add_result(log: Log, outcome: Outcome) -> Outcome:
     """Bring an outcome up to date with its finished log."""
     outcome.op_id = log.op_id
-    outcome.held += [Held(log.intent.groups[each.group].label, each.why) for each in log.held]
-    outcome.held += [Held(kept.path, f"kept: {kept.why}") for kept in log.kept]
+    outcome.held += held_in(log)
     if log.state == COMPLETED:
         outcome.result = "completed" if log.intent.groups else "nothing_to_do"
         outcome.changes, outcome.undoable = changes_of(log.active_groups.values()), can_undo(log)
@@ -110,48 +110,55 @@ def add_result(log: Log, outcome: Outcome) -> Outcome:
 
 def guard_for(workspace: Workspace) -> Callable[[tuple[str, ...]], None]:
     def guard(guards: tuple[str, ...]) -> None:
-        if reason := objection(workspace, guards):
-            raise Conflict(reason.partition(". ")[0])
+        if problem := objection(workspace, guards):
+            raise Conflict(str(problem.message).removesuffix("."))
 
     return guard
 
 
-def damage_advice(op_id: str, reason: str) -> str:
-    return (
-        f"The log of operation {op_id} cannot be trusted: {reason}. No file was touched. "
-        f"To close it as it is, run `ccs recover --resolve {op_id} --abandon --apply`."
-    )
+def abandoning(op_id: str) -> Text:
+    """The command that closes an operation whose log is damaged."""
+    return suggest("recover", resolve=op_id, abandon=True, apply=True)
 
 
-def _blocker(journal: Journal) -> str | None:
+def damaged_log(op_id: str, reason: str) -> Problem:
+    """The problem that an unfinished operation's log cannot be read."""
+    message = f"The log of operation {op_id} cannot be trusted: {reason}. No file was touched."
+    return Problem("damaged", message, "To close it as it is, run " + abandoning(op_id) + ".")
+
+
+def _blocker(journal: Journal) -> Problem | None:
     for operation in journal.unfinished():
         if isinstance(operation, UnreadableLog):
-            return damage_advice(operation.op_id, operation.why)
-        return unfinished_advice(operation.op_id)
+            return damaged_log(operation.op_id, operation.why)
+        return unfinished(operation.op_id)
     return None
 
 
-def _unwritable(journal: Journal) -> str | None:
+def _unwritable(journal: Journal) -> Problem | None:
     missing = missing_folders(journal.disk, journal.ops_folder)
     if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
         return None
     return no_journal(journal, "it is not writable")
 
 
-def _ready(journal: Journal, plan: Plan) -> tuple[list[Group], Outcome]:
+def _ready(workspace: Workspace, journal: Journal, plan: Plan) -> tuple[list[Group], Outcome]:
     """The groups that can start now, and the outcome if they were all to succeed."""
     blocked = {held.group: held.why for held in journal.preflight(plan.groups, plan.libraries)}
     if len(plan.groups) == 1 and blocked:
-        raise Refusal(f"{blocked[0]}. Nothing was changed. Look at it, and try again.")
+        raise refuse(
+            "conflict", f"{blocked[0]}. Nothing was changed.", "Look at it, and try again."
+        )
     groups = [group for index, group in enumerate(plan.groups) if index not in blocked]
+    wording, late = workspace.wording, [Held(plan.groups[i].label, r) for i, r in blocked.items()]
     return groups, Outcome(
         plan.op_type,
         "planned" if groups else "nothing_to_do",
         changes=changes_of(groups),
-        held=held_from(plan.held) + [Held(plan.groups[i].label, r) for i, r in blocked.items()],
+        held=held_from(plan.held, wording) + late,
         skipped=dict(plan.skipped),
         summary=plan.summary,
         context=list(plan.context),
-        notes=list(plan.notes),
-        warnings=list(plan.warnings),
+        notes=list(map(wording.text, plan.note_texts)),
+        warnings=list(map(wording.text, plan.warning_texts)),
     )

@@ -45,7 +45,7 @@ def join_halves(plan: Plan, survey: Survey, transcript: Transcript, half: str) -
     leaf = hidden_leaf(survey.disk, transcript.path, half, start)
     stamps = leaf_stamp(transcript.id, leaf) if leaf else b""
     # The other half may name the place where it was written.
-    worktree = survey.worktree_state(transcript)
+    worktree = worktree_state(survey.disk, transcript.path)
     if worktree or worktree_state(survey.disk, half):
         stamps += worktree_stamp(transcript.id, worktree)
     if directory := survey.afresh(transcript).facts.directory:

@@ -3,32 +3,26 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from ccs.core.workspace import Workspace
-from ccs.messages import Refusal, why
+from ccs.messages import RECOVER, RUN_RECOVER, Problem, Refusal, refuse, why
 from ccs.stored import Settings
-from journal import Busy, own_files
-
-if TYPE_CHECKING:
-    from journal import Journal
+from journal import Busy, Journal, Log, Stopped, own_files
 
 
 @contextmanager
-def exclusive(journal: "Journal") -> Iterator[None]:
-    from journal import Stopped  # `list` reads the library, and needs none of the engine
-
+def exclusive(journal: Journal) -> Iterator[None]:
     try:
         with journal.locked():
             _sweep_drafts(journal)
             yield
     except Busy:
-        raise Refusal("Another ccs is making a change. Wait for it, and try again.") from None
-    except Stopped as error:
-        raise Refusal(
-            f"Stopped halfway: {error}. Nothing is lost. Put that right, then run "
-            "`ccs recover --apply`."
+        raise refuse(
+            "in_use", "Another ccs is making a change.", "Wait for it, and try again."
         ) from None
+    except Stopped as error:
+        step = "Put that right, then run " + RECOVER + "."
+        raise refuse("stopped", f"Stopped halfway: {error}. Nothing is lost.", step) from None
     except OSError as error:
         raise Refusal(no_journal(journal, why(error))) from None
 
@@ -36,8 +30,6 @@ def exclusive(journal: "Journal") -> Iterator[None]:
 @contextmanager
 def changing_settings(workspace: Workspace) -> Iterator[Settings]:
     """The settings as they are under the lock. What the caller changes in them is saved."""
-    from journal import Log
-
     journal = workspace.journal()
     with exclusive(journal), workspace.stores.changing(Settings) as settings:
         before = workspace.stores.load(Settings)
@@ -46,21 +38,21 @@ def changing_settings(workspace: Workspace) -> Iterator[Settings]:
         before.trust_signed_helper = settings.trust_signed_helper
         for log in journal.unfinished() if settings != before else ():
             if isinstance(log, Log) and log.intent.settings:
-                raise Refusal(unfinished_advice(log.op_id))
+                raise Refusal(unfinished(log.op_id))
 
 
-def unfinished_advice(op_id: str) -> str:
-    return f"Operation {op_id} is unfinished. Run `ccs recover --apply` first."
+def unfinished(op_id: str) -> Problem:
+    """The problem that an interrupted operation blocks changes."""
+    return Problem("unfinished", f"Operation {op_id} is unfinished.", RUN_RECOVER)
 
 
-def no_journal(journal: "Journal", reason: str) -> str:
-    return (
-        f"ccs cannot write its journal in {journal.folder} ({reason}). "
-        "Put that right, or set CCS_HOME to another folder."
-    )
+def no_journal(journal: Journal, reason: str) -> Problem:
+    """The problem that the journal cannot be written."""
+    message = f"ccs cannot write its journal in {journal.folder} ({reason})."
+    return Problem("unwritable", message, "Put that right, or set CCS_HOME to another folder.")
 
 
-def _sweep_drafts(journal: "Journal") -> None:
+def _sweep_drafts(journal: Journal) -> None:
     for folder in (journal.folder, os.path.join(journal.folder, "snapshots")):
         own_files.sweep_drafts(journal.disk, folder, _is_running)
 

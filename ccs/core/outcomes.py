@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ccs.core.plan import Hold
-from journal import Append, Copy, Drop, Edit, Effect, Group, Move
+from ccs.core.plan import Hold, about_of
+from ccs.messages import Wording
+from journal import Append, Copy, Drop, Edit, Effect, Group, Log, Move
 
 Result = Literal["planned", "nothing_to_do", "completed", "rolled_back", "refused"]
 
@@ -44,8 +45,15 @@ class Outcome(Struct):
     refusal: str | None = None  # beside `planned`, the refusal that applying would meet
 
 
-def held_from(holds: Iterable[Hold]) -> list[Held]:
-    return [Held(hold.subject, hold.why) for hold in holds]
+def held_from(holds: Iterable[Hold], wording: Wording) -> list[Held]:
+    """Put a plan's holds into words."""
+    return [Held(hold.subject, wording.text(hold.problem.words)) for hold in holds]
+
+
+def held_in(log: Log) -> list[Held]:
+    """The groups that an operation left out, and the files that it kept."""
+    left_out = [Held(log.intent.groups[each.group].label, each.why) for each in log.held]
+    return left_out + [Held(kept.path, f"kept: {kept.why}") for kept in log.kept]
 
 
 def change_of(group: Group, effect: Effect) -> Change:
@@ -59,16 +67,9 @@ def change_of(group: Group, effect: Effect) -> Change:
             action, source = "drop", effect.keeper
         case Edit():
             action = "remove" if not effect.after else "edit" if effect.before else "create"
-    about = group.about
-    return Change(
-        action,
-        effect.path,
-        source,
-        group.label,
-        about.get("session_id"),
-        about.get("detail"),
-        about.get("section"),
-    )
+    session_id, detail = about_of(group).get("session_id"), about_of(group).get("detail")
+    section = about_of(group).get("section")
+    return Change(action, effect.path, source, group.label, session_id, detail, section)
 
 
 def changes_of(groups: Iterable[Group]) -> list[Change]:

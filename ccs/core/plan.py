@@ -1,12 +1,15 @@
 """A plan: the effects that a command would have, and what it leaves alone."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TypedDict, Unpack
 
-from msgspec import structs
+import msgspec
+from msgspec import Struct, structs
 
 from ccs.claude import Document
+from ccs.messages import HoldBack, Problem, Words, cannot_read
 from ccs.stored import Settings, SettingsChange
 from journal import Append, Content, Edit, Effect, Group, Log, digest_of
 
@@ -17,11 +20,45 @@ NO_CLI = "no-cli"
 SIGNED_IN = "signed-in:"  # followed by the accounts that Claude's files named; not for recovery
 
 
+class TranscriptMove(Struct, frozen=True):
+    """Where one transcript was filed before and after a move, for undo to take it back."""
+
+    id: str
+    from_folder: str
+    to_folder: str
+    from_directory: str | None
+    to_directory: str | None
+    size: int  # before the stamps
+    stamped_size: int
+    changed_worktree: bool = False
+
+
+class About(TypedDict, total=False):
+    """What a planner says of a group, for showing and undoing it."""
+
+    session_id: str | None
+    detail: str  # what happens, in words
+    section: str  # the heading that it is shown under
+    stays: str | None  # why undo will have to leave it
+    legs: list[TranscriptMove]
+    of: str  # in an undo, the kind of operation that is reversed
+
+
+def about_of(group: Group) -> About:
+    """A group's `about`, checked and typed. The journal stores it as plain JSON."""
+    return msgspec.convert(group.about, About)
+
+
 class Hold(NamedTuple):
-    """Something that needs a person."""
+    """A part of a plan that is left out until a person has seen to it."""
 
     subject: str
-    why: str
+    problem: Problem
+
+    @property
+    def why(self) -> str:
+        """The problem, as the command line words it."""
+        return str(self.problem)
 
 
 class Plan:
@@ -35,8 +72,8 @@ class Plan:
         self.guards = {APP_CLOSED}
         self.held: list[Hold] = []
         self.skipped: Counter[str] = Counter()
-        self.notes: list[str] = []
-        self.warnings: list[str] = []  # notes that no output may leave out
+        self.note_texts: list[Words] = []
+        self.warning_texts: list[Words] = []  # notes that no output may leave out
         self.context: list[str] = []  # lines under the summary
         self.undoes: str | None = None
         self.settings = SettingsChange()
@@ -56,17 +93,17 @@ class Plan:
         make: Sequence[str] = (),
         vacate: Sequence[str] = (),
         tied_to: str | None = None,
-        **about: Any,
+        **about: Unpack[About],
     ) -> None:
         """A group `tied_to` the path of an earlier one joins it: both happen, or neither."""
         index = self._group_at.get(tied_to or "", len(self.groups))
         if index == len(self.groups):
-            self.groups.append(Group(label, tuple(effects), tuple(make), tuple(vacate), about))
+            self.groups.append(Group(label, tuple(effects), tuple(make), tuple(vacate), {**about}))
         else:
             first = self.groups[index]
             detail = f"{first.about.get('detail')}; with it {label}: {about.get('detail')}"
             self.groups[index] = structs.replace(
-                first, effects=(*first.effects, *effects), about=first.about | {"detail": detail}
+                first, effects=(*first.effects, *effects), about={**first.about, "detail": detail}
             )
         self._group_at |= {effect.path: index for effect in effects}
 
@@ -84,21 +121,44 @@ class Plan:
     def touches(self, path: str) -> bool:
         return path in self._group_at
 
-    def hold(self, subject: str, why: str) -> None:
+    def hold(self, subject: str, why: Problem) -> None:
+        """Report a part that is left out, and needs a person."""
         self.held.append(Hold(subject, why))
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    @contextmanager
+    def holding(self, subject: str, lead: str = "") -> Iterator[None]:
+        """Hold `subject` if the block raises `HoldBack`. `lead` goes before the message."""
+        try:
+            yield
+        except HoldBack as held:
+            self.hold(subject, held.problem.within(lead))
 
-    def warn(self, text: str) -> None:
-        self.warnings.append(text)
+    def hold_unreadable(self, reasons: Mapping[str, str], consequence: str = "") -> None:
+        """Hold each of these paths, which cannot be read."""
+        for path, reason in reasons.items():
+            self.hold(path, Problem("unreadable", cannot_read("it", reason) + consequence))
+
+    def note(self, text: Words) -> None:
+        """Add a remark, unless the plan has it already."""
+        if text not in self.note_texts:
+            self.note_texts.append(text)
+
+    def warn(self, text: Words) -> None:
+        """Add a remark that every output shows."""
+        self.warning_texts.append(text)
+
+    notes = property(lambda self: list(map(str, self.note_texts)))
+    warnings = property(lambda self: list(map(str, self.warning_texts)))
 
     def create(self, path: str, data: bytes, mtime_ns: int | None = None) -> Edit:
         return Edit(path, None, self._keep(data), mtime_ns=mtime_ns)
 
     def replace(self, current: Document, data: bytes, mtime_ns: int | None = None) -> Edit:
         return self._edit(current, self._keep(data), mtime_ns)
+
+    def write(self, path: str, current: Document | None, data: bytes) -> Edit:
+        """The effect that replaces `current`, or creates `path` if there is no file yet."""
+        return self.replace(current, data) if current else self.create(path, data)
 
     def remove(self, current: Document) -> Edit:
         return self._edit(current, None, None)

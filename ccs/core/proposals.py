@@ -7,7 +7,7 @@ from ccs.core.applying import apply, preview
 from ccs.core.outcomes import Outcome, change_of
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
-from ccs.messages import Refusal
+from ccs.messages import refuse
 from journal import Copy, Edit, Effect, Progress
 
 STALE = "The files have changed since this plan was shown. Nothing was changed. Plan it again."
@@ -24,11 +24,11 @@ def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Propo
 
     def apply_shown(progress: Progress) -> Outcome:
         if _essence(planner(workspace)) != _essence(plan):
-            raise Refusal(STALE)
+            raise refuse("stale", STALE)
         # The journal would leave out a group whose files have changed, and apply the rest.
         now = preview(workspace, plan)
         if (now.changes, now.held) != (shown.changes, shown.held):
-            raise Refusal(STALE)
+            raise refuse("stale", STALE)
         return apply(workspace, plan, progress=progress)
 
     return Proposal(shown, apply_shown)
@@ -42,7 +42,8 @@ def _essence(plan: Plan) -> object:
         for effect in group.effects
         for change in [change_of(group, effect)]
     ]
-    return plan.op_type, plan.undoes, changes, plan.held, plan.warnings, plan.guards
+    held = [(hold.subject, hold.why) for hold in plan.held]
+    return plan.op_type, plan.undoes, changes, held, plan.warnings, plan.guards
 
 
 def _replaced(effect: Effect) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ccs.core.plan import about_of
 from journal import COMPLETED, Drop, Group, Log
 
 
@@ -11,7 +12,7 @@ def why_it_stays(group: Group) -> str | None:
         vouch = effect.vouch if isinstance(effect, Drop) else None
         if vouch and vouch.digest != vouch.keeper_digest:
             return "A removed copy cannot be made again: the one that stayed has other lines too."
-    return group.about.get("stays")
+    return about_of(group).get("stays")
 
 
 def can_undo(log: Log) -> bool:

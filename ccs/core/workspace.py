@@ -11,14 +11,14 @@ from ccs.claude import (
     Process,
     Survey,
     System,
+    expand_home,
     locate,
     paths,
     read_processes,
     real_directory,
-    settings_path,
     this_system,
 )
-from ccs.messages import Refusal
+from ccs.messages import COMMAND_LINE, Refusal, refuse
 from ccs.stored import Settings, SettingsChange, StoredFiles
 from journal import Disk, real_disk
 
@@ -65,6 +65,7 @@ class Workspace:
             self.disk, system or this_system(), environ, self.named_home, data_dirs
         )
         self.stores = StoredFiles(self.disk, self.locations.own)
+        self.wording = COMMAND_LINE  # of the advice in outcomes
         self._read_processes = processes
 
     def processes(self) -> Sequence[Process]:
@@ -77,12 +78,7 @@ class Workspace:
         from journal import Journal  # `list` and `search` need none of the engine
 
         where = self.locations
-        roots = [
-            where.config,
-            where.claude_json,
-            self.claude_settings,
-            *(d.path for d in where.data_dirs),
-        ]
+        roots = [*where.claude_folders, where.profile.claude_json, self.claude_settings]
         # With unreadable settings, only operations on a library are out of reach.
         with suppress(Refusal):
             roots += self.stores.load(Settings).libraries
@@ -105,7 +101,7 @@ class Workspace:
     @property
     def claude_settings(self) -> str:
         """The real file: people often link this one into a repository of dotfiles."""
-        return self.disk.resolve(settings_path(self.locations.config))
+        return self.disk.resolve(self.locations.profile.settings)
 
     def directory(self, typed: str | os.PathLike[str]) -> str:
         """The real path of a directory as a person typed it, or as ccs printed it."""
@@ -123,9 +119,8 @@ class Workspace:
     def _expanded(self, typed: str | os.PathLike[str]) -> str:
         path = os.fspath(typed)
         if not path.strip() or "\0" in path:
-            raise Refusal("The directory's name is blank or invalid. Give its path.")
-        at_home = path == "~" or path.startswith(("~/", "~" + os.sep))
-        return self.locations.home + path[1:] if at_home else path
+            raise refuse("invalid", "The directory's name is blank or invalid.", "Give its path.")
+        return expand_home(path, self.locations.home)
 
     @property
     def is_demo(self) -> bool:
@@ -135,7 +130,5 @@ class Workspace:
         return (
             self.named_home is not None
             and self.disk.stat(inside + DEMO_MARK) is not None
-            and all(
-                p.startswith(inside) for p in (where.config, *(d.path for d in where.data_dirs))
-            )
+            and all(p.startswith(inside) for p in where.claude_folders)
         )

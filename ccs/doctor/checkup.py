@@ -1,87 +1,109 @@
-"""`doctor` and `accounts`."""
+"""`ccs doctor` and `ccs repair`: every check, and every mend, in order."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Sequence
 
-from ccs.claude import Survey
-from ccs.core import Workspace
-from ccs.doctor.findings import Finding, examine
-from ccs.doctor.leftovers import Leftovers, left_behind
-from ccs.doctor.repair import plan_mends
-from ccs.library.settings import library_if_any
-from ccs.library.store.format1 import Library
-from ccs.messages import argument
-from journal import Log, UnreadableLog, public_name
+from ccs.claude import Sidebar, Survey
+from ccs.core import Plan, Workspace, about_of, choose_sidebar, survey_to_change
+from ccs.doctor import (
+    expiring,
+    leftovers,
+    lost_folders,
+    lost_transcripts,
+    misfiled,
+    rows,
+    surroundings,
+    unlisted,
+)
+from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
+from ccs.doctor.strays import left_behind
+from ccs.library.library import library_if_any
+from ccs.messages import REPAIR, count
+from ccs.sidebars.signed_in import require_writable
+from ccs.stored import Settings
+from journal import Log, UnreadableLog
 
-_REPAIR = "ccs repair"
+# Worst first.
+CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
+    surroundings.check_readable,
+    leftovers.check,
+    rows.check_damage,
+    misfiled.check,
+    lost_folders.check,
+    rows.check_listed_twice,
+    surroundings.check_links,
+    lost_transcripts.check,
+    surroundings.check_layout_and_identity,
+    expiring.check,
+    unlisted.check,
+)
+# These mend files that exist, and need nobody to be signed in. `doctor` tries them out.
+MENDS: tuple[Callable[[Mending], None], ...] = (leftovers.mend, rows.mend, misfiled.mend)
+
+
+def diagnose(workspace: Workspace) -> list[Diagnosis]:
+    """Find what is wrong, problems first, with each fix as a value."""
+    found = workspace.journal().operations()
+    untidy = any(isinstance(operation, UnreadableLog) or operation.kept for operation in found)
+    checkup = _begin(workspace, workspace.survey(), found, thorough=untidy)
+    # Half-moved, a session looks wrong in ways that recovery puts right.
+    logs = (log for log in checkup.operations if isinstance(log, Log))
+    under_way = {
+        str(about_of(g).get("session_id")).lower() for log in logs for g in log.intent.groups
+    }
+    diagnoses = list(surroundings.check_operations(checkup))
+    diagnoses += [d for check in CHECKS for d in check(checkup) if d.session_id not in under_way]
+    if promised := [
+        each for each in diagnoses if each.severity == "problem" and each.fix == REPAIR
+    ]:
+        _say_what_repair_cannot_mend(checkup, promised)
+    return sorted(diagnoses, key=lambda each: each.severity != "problem")
 
 
 def doctor(workspace: Workspace) -> list[Finding]:
-    """Worst first."""
-    survey, found = workspace.survey(), workspace.journal().operations()
-    untidy = any(isinstance(operation, UnreadableLog) or operation.kept for operation in found)
-    unfinished = {operation.op_id for operation in found if not operation.finished}
-    leftovers = left_behind(workspace, survey, unfinished, thorough=untidy)
-    # Half-moved, a session looks wrong in ways that recovery puts right.
-    under_way = {
-        str(group.about.get("session_id")).lower()
-        for log in found
-        if isinstance(log, Log) and not log.finished
-        for group in log.intent.groups
-    }
-    seen = (each for each in examine(survey, leftovers.paths) if each.session_id not in under_way)
-    findings = [*_journal_findings(found), *seen]
-    library = library_if_any(workspace)
-    for finding in (each for each in findings if each.kind == "transcript_gone"):
-        _point_to_a_copy(finding, library, leftovers)
-    if library:
-        findings = [each for each in findings if not _is_backed_up(library, survey, each)]
-    if any(each.severity == "problem" and each.fix == _REPAIR for each in findings):
-        _say_what_repair_cannot_mend(survey, leftovers, findings)
-    return sorted(findings, key=lambda finding: finding.severity != "problem")
+    """Find what is wrong, problems first, each with its fix."""
+    return [each.as_finding() for each in diagnose(workspace)]
 
 
-def _point_to_a_copy(finding: Finding, in_use: Library | None, leftovers: Leftovers) -> None:
-    """The usual advice, to delete the row, would harm a session that can be brought back."""
-    identifier = finding.session_id or ""
-    left = (os.path.basename(public_name(path)).lower() for path in leftovers.paths)
-    earlier = (each.folder for each in leftovers.libraries if identifier in each.entries)
-    if in_use and identifier in in_use.entries:
-        finding.message, finding.fix = f"{finding.message} The library has a copy.", _REPAIR
-    elif f"{identifier}.jsonl" in left:
-        finding.message, finding.fix = f"{finding.message} A copy was left behind.", _REPAIR
-    elif folder := next(earlier, None):
-        finding.message += f" The library in {folder} has a copy."
-        finding.fix = f"Run `ccs library use {argument(folder)}`, then `{_REPAIR}`."
+def plan_repair(
+    workspace: Workspace,
+    *,
+    store: str | None = None,
+    live: str | None = None,
+    include_cli: bool = False,
+) -> Plan:
+    """Plan one operation that mends all it can. New rows go to `store`, or the signed-in one."""
+    survey = survey_to_change(workspace)
+    checkup = _begin(workspace, survey, workspace.journal().unfinished(), thorough=True)
+    settings = workspace.stores.load(Settings) if checkup.library else Settings()
+    named = [] if store is None else [require_writable(choose_sidebar(survey, store))]
+    mending = _mend(checkup, named or survey.sidebars)
+    lost_transcripts.mend(mending, settings.maps)
+    unlisted.mend(mending, store, live, include_cli)
+    lost_folders.advise(mending)
+    plan = mending.plan
+    if plan.groups:
+        plan.summary = f"Repair {count(len(plan.groups), 'problem')}"
+    return plan.using(settings, checkup.library.folder) if checkup.library else plan
 
 
-def _is_backed_up(library: Library, survey: Survey, finding: Finding) -> bool:
-    identifier = finding.session_id or ""
-    if finding.kind == "expiring_transcript" and (own := library.own_entry(identifier)):
-        transcript = survey.session_by_id[identifier].transcript
-        return bool(transcript and transcript.stat.size == own.record.transcript.size)
-    return False
+def _begin(
+    workspace: Workspace, survey: Survey, found: list[Log | UnreadableLog], *, thorough: bool
+) -> Checkup:
+    unfinished = [operation for operation in found if not operation.finished]
+    left = left_behind(workspace, survey, {each.op_id for each in unfinished}, thorough=thorough)
+    return Checkup(survey, unfinished, left, library_if_any(workspace))
 
 
-def _say_what_repair_cannot_mend(
-    survey: Survey, leftovers: Leftovers, findings: list[Finding]
-) -> None:
-    held = dict(plan_mends(survey, leftovers).held)
-    for finding in findings:
-        session = survey.session_by_id.get(finding.session_id or "")
-        reason = held.get(finding.path or "") or (session and held.get(session.label))
-        if reason and finding.fix == _REPAIR and finding.severity == "problem":
-            finding.fix = f"By hand: {reason}"
+def _mend(checkup: Checkup, sidebars: Sequence[Sidebar]) -> Mending:
+    mending = Mending(checkup, sidebars)
+    for mend in MENDS:
+        mend(mending)
+    return mending
 
 
-def _journal_findings(operations: list[Log | UnreadableLog]) -> Iterator[Finding]:
-    for each in operations:
-        if each.finished:
-            continue
-        if isinstance(each, UnreadableLog):
-            message = f"The log of operation {each.op_id} is damaged: {each.why}."
-            fix = f"ccs recover --resolve {each.op_id} --abandon --apply"
-            yield Finding("damaged_operation", "problem", message, fix)
-        else:
-            message = f"Operation {each.op_id} ({each.intent.op_type}) stopped at {each.state}."
-            yield Finding("unfinished_operation", "problem", message, "ccs recover --apply")
+def _say_what_repair_cannot_mend(checkup: Checkup, promised: list[Diagnosis]) -> None:
+    held = dict(_mend(checkup, checkup.survey.sidebars).plan.held)
+    for each in promised:
+        session = checkup.survey.session_by_id.get(each.session_id or "")
+        if problem := held.get(each.path or "") or (session and held.get(session.label)):
+            each.fix = "By hand: " + problem.words

@@ -1,32 +1,18 @@
-"""The part of `repair` that settles files which no command can reach where they are."""
+"""Files that no command can reach where they are: under a private name, or in no record."""
 
 import os
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from ccs.claude import (
-    UUID,
-    Sidebar,
-    Survey,
-    filing_stamps,
-    paths,
-    read_row_facts,
-    read_transcript_facts,
-    row_id_of,
-)
-from ccs.core import IDLE, TURNS_STAY, Plan, Workspace, join_halves, require_idle
+from ccs.claude import filing_stamps, read_row_facts, read_transcript_facts, row_id_of
+from ccs.core import IDLE, TURNS_STAY, join_halves, require_idle
+from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.library.files import local_path
-from ccs.library.settings import known_libraries
-from ccs.library.store.format1 import Library
-from ccs.library.store.records import MACHINE_NAME, RECORD_NAME, File, is_safe
-from ccs.messages import HoldBack, Refusal, short, why
-from ccs.sidebars.row_rules import Destination
+from ccs.library.store.records import MACHINE_NAME, RECORD_NAME
+from ccs.messages import REPAIR, HoldBack, Refusal, problem_of, short
 from journal import (
     LINES,
     Copy,
-    Disk,
     Drop,
     Effect,
     Move,
@@ -37,65 +23,48 @@ from journal import (
     public_name,
 )
 
+_COMPARE = "Compare them, and keep one."
 _DROPPED = "A staged copy that was dropped is not made again."
 
 
-class Leftovers(NamedTuple):
-    """Files that no recovery will settle: under private names, or in a library with no record."""
-
-    paths: Sequence[str]
-    libraries: Sequence[Library]
-
-    def in_library(self, path: str) -> File | None:
-        """Its place among a session's files, if it is in a library."""
-        around = (each for each in self.libraries if paths.below(path, each.folder))
-        place = next((place_in(library, path) for library in around), None)
-        return File(place, 0, "", 0) if place else None
-
-    def keeper_of(self, survey: Survey, path: str) -> str | None:
-        """A file within reach that holds all of it."""
-        original, file = public_name(path), self.in_library(path)
-        name = os.path.basename(original)
-        owner = (file.owner if file else name.removesuffix(".jsonl")).lower()
-        places = [] if original in self.paths else [original]
-        for copy in survey.projects.transcripts.get(owner, []):
-            places.append(local_path(survey, file, copy.folder, copy.id) if file else copy.path)
-        for entry in (e for library in self.libraries for e in library.entries.get(owner, [])):
-            recorded = (each for each in entry.record.files if each.names[-1] == name)
-            places += [p for p in map(entry.path_of, recorded) if p not in self.paths]
-        return next((keeper for keeper in places if survey.holds(keeper, path)), None)
+def check(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Report each file that was left behind."""
+    for path in checkup.leftovers.paths:
+        if name := parse_private_name(path):
+            message = f"{path} was left under a private name by operation {name.op_id}."
+            yield Diagnosis("private_file", "problem", message, REPAIR, path)
+        else:
+            message = f"{path} is the only copy, but no record names it, so it cannot be restored."
+            yield Diagnosis("unrecorded_copy", "problem", message, REPAIR, path)
 
 
-class LeftoverRepair:
-    def __init__(
-        self,
-        plan: Plan,
-        survey: Survey,
-        destinations: dict[Sidebar, Destination],
-        leftovers: Leftovers,
-    ) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._destinations = destinations
-        self._leftovers = leftovers
+def mend(mending: Mending) -> None:
+    """Drop each one that another file holds, and give the others a proper name."""
+    leftovers, repair = mending.checkup.leftovers, _LeftoverRepair(mending)
+
+    # What was someone's file has the first claim on its name; side files follow transcripts.
+    def turn(path: str) -> tuple[bool, bool]:
+        file = leftovers.in_library(path)
+        return bool(file and not file.is_transcript), is_staging(path)
+
+    for path in sorted(leftovers.paths, key=turn):
+        was = "left under a private name" if parse_private_name(path) else "in no record"
+        try:
+            effects, detail, stays = repair.settle(path)
+        except (HoldBack, Refusal, OSError, ValueError) as error:
+            mending.plan.hold(path, problem_of(error).within(f"it is {was}, and stays: "))
+        else:
+            mending.plan.add(path, effects, detail=f"{was}; {detail}", stays=stays)
+
+
+class _LeftoverRepair:
+    def __init__(self, mending: Mending) -> None:
+        self._plan, self._survey = mending.plan, mending.survey
+        self._destinations = mending.destinations
+        self._leftovers = mending.checkup.leftovers
         self._folder_of: dict[str, str] = {}  # by id, for the transcripts that this plan names
 
-    def settle_all(self) -> None:
-        # What was someone's file has the first claim on its name; side files follow transcripts.
-        def turn(path: str) -> tuple[bool, bool]:
-            file = self._leftovers.in_library(path)
-            return bool(file and not file.is_transcript), is_staging(path)
-
-        for path in sorted(self._leftovers.paths, key=turn):
-            was = "left under a private name" if parse_private_name(path) else "in no record"
-            try:
-                effects, detail, stays = self._settle(path)
-            except (HoldBack, Refusal, OSError, ValueError) as error:
-                self._plan.hold(path, f"it is {was}, and stays: {why(error)}")
-            else:
-                self._plan.add(path, effects, detail=f"{was}; {detail}", stays=stays)
-
-    def _settle(self, path: str) -> tuple[list[Effect], str, str | None]:
+    def settle(self, path: str) -> tuple[list[Effect], str, str | None]:
         """The effects, what they do, and why undo will have to leave them."""
         survey, original, stat = self._survey, public_name(path), self._survey.stat(path)
         name, private = os.path.basename(original), parse_private_name(path)
@@ -117,7 +86,7 @@ class LeftoverRepair:
             verb = "given its name back" if target == original else f"brought back as {target}"
             return [self._carry(path, target, stat)], verb, None
         if not name.endswith(".jsonl"):
-            raise ValueError(f"{original} differs from it. Compare them, and keep one.")
+            raise HoldBack("conflict", f"{original} differs from it.", _COMPARE)
         return self._as_session(path, stat)
 
     def _is_free(self, path: str) -> bool:
@@ -167,7 +136,7 @@ class LeftoverRepair:
             folder = survey.projects.folder_for(directory or survey.locations.home)
         target = os.path.join(folder, f"{identifier}.jsonl")
         if not self._is_free(target):
-            raise ValueError(f"{target} is in its way. Compare them, and keep one.")
+            raise HoldBack("conflict", f"{target} is in its way.", _COMPARE)
         self._folder_of[identifier.lower()] = folder
         effects = [self._carry(path, target, stat)]
         if directory:
@@ -189,53 +158,3 @@ class LeftoverRepair:
         if identifier and sidebar in self._destinations and (document := self._survey.read(path)):
             opens = read_row_facts(document.data, identifier).opens
             self._destinations[sidebar].expect(identifier, opens)
-
-
-def private_files(library: Library, is_our_operation: Callable[[str], bool]) -> Iterator[str]:
-    """Other machines' operations, which may be under way, show through a sync client too."""
-    own = os.path.join(library.own_folder, "")
-    with suppress(OSError):
-        for path in library.files(private=True):
-            name = parse_private_name(path)
-            if name and (path.startswith(own) or is_our_operation(name.op_id)):
-                yield path
-
-
-def unrecorded_files(disk: Disk, library: Library) -> Iterator[str]:
-    """The files of this machine's copies that have no record, or have outgrown it."""
-    with suppress(OSError):
-        for name in filter(UUID.fullmatch, disk.names(library.own_folder)):
-            folder, entry = os.path.join(library.own_folder, name), library.own_entry(name.lower())
-            found = disk.stat(os.path.join(folder, f"{name}.jsonl"))
-            if entry is None and disk.stat(os.path.join(folder, RECORD_NAME)):
-                continue  # a record that cannot be read here is the library's to report
-            if entry is None or (found and found.size > entry.record.transcript.size):
-                yield from (p for p in library.files(folder) if place_in(library, p))
-
-
-def place_in(library: Library, path: str) -> str | None:
-    """The path that a session's file has in its record. None for any other file."""
-    names = os.path.relpath(public_name(path), library.folder).split(os.sep)
-    relative = "/".join(names[2:])
-    return relative if is_safe(relative) else None
-
-
-def left_behind(
-    workspace: Workspace, survey: Survey, unfinished: Collection[str], *, thorough: bool
-) -> Leftovers:
-    """`thorough` also walks the side folders of every session."""
-    disk, ops_folder = workspace.disk, workspace.journal().ops_folder
-    libraries = known_libraries(workspace)
-    found = survey.all_private_files() if thorough else survey.private_files
-    for library in libraries:
-        found += private_files(library, lambda op: bool(disk.stat(os.path.join(ops_folder, op))))
-    private = [p for p in found if (name := parse_private_name(p)) and name.op_id not in unfinished]
-    # Until recovery, a copy may be ahead of its record.
-    unrecorded = [] if unfinished else [p for e in libraries for p in unrecorded_files(disk, e)]
-    candidates = Leftovers([*private, *unrecorded], libraries)
-    held = set()
-    for path in unrecorded:
-        with suppress(HoldBack, OSError):
-            if candidates.keeper_of(survey, path):
-                held.add(path)
-    return Leftovers([path for path in candidates.paths if path not in held], libraries)

@@ -1,34 +1,54 @@
-"""The part of `repair` that mends transcripts which are misfiled, or in several folders."""
+"""Transcripts that are in the wrong folder, or in several."""
 
+import os
+from collections.abc import Iterator
 from functools import partial
 
-from ccs.claude import Session, Survey, Transcript
+from ccs.claude import Session, Survey, Transcript, message_ids, same_but_for_the_rule
 from ccs.core import IDLE, TURNS_STAY, Plan, join_halves, require_idle
-from ccs.doctor.findings import is_misfiled
-from ccs.messages import Refusal, argument, count, short, why
+from ccs.doctor.findings import Checkup, Diagnosis, Mending
+from ccs.messages import REPAIR, Problem, Refusal, cannot_read, count, refuse, short, suggest
 from ccs.move.relocation import Relocation, require_known_naming
 from ccs.sidebars.row_fields import filed_under
-from journal import Effect
+from journal import Effect, starts_with
+
+_BY_HAND = "Each can be resumed in its own directory. Move one out of the way by hand."
 
 
-class FileRepair:
+def check(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find sessions with several transcripts, and transcripts that Claude Code will not find."""
+    for session in checkup.survey.sessions:
+        if len(session.copies) > 1:
+            places = " and ".join(copy.path for copy in session.copies)
+            message = f"{session.label} is in {len(session.copies)} folders: {places}."
+            yield Diagnosis("duplicate_transcript", "problem", message, REPAIR, None, session.id)
+        elif _is_misfiled(checkup.survey, session):
+            path = session.copies[0].path
+            message = f"{session.label} is in a folder that Claude Code no longer reads."
+            yield Diagnosis("misfiled_transcript", "problem", message, REPAIR, path, session.id)
+
+
+def mend(mending: Mending) -> None:
+    """File each such transcript where it belongs, and make one of several."""
+    plan, repair = mending.plan, _FileRepair(mending.plan, mending.survey)
+    for session in mending.survey.sessions:
+        try:
+            if len(session.copies) > 1:
+                repair.keep_one(session)
+            elif _is_misfiled(mending.survey, session):
+                repair.refile(session)
+        except Refusal as refusal:
+            plan.hold(session.label, refusal.problem)
+        except OSError as error:
+            plan.hold(session.label, Problem("unreadable", cannot_read(None, error)))
+
+
+class _FileRepair:
     def __init__(self, plan: Plan, survey: Survey) -> None:
         self._plan = plan
         self._survey = survey
 
-    def mend_transcripts(self) -> None:
-        for session in self._survey.sessions:
-            try:
-                if len(session.copies) > 1:
-                    self._keep_one(session)
-                elif is_misfiled(self._survey, session):
-                    self._refile(session)
-            except Refusal as refusal:
-                self._plan.hold(session.label, str(refusal))
-            except OSError as error:
-                self._plan.hold(session.label, f"{error.filename} cannot be read ({why(error)})")
-
-    def _refile(self, session: Session) -> None:
+    def refile(self, session: Session) -> None:
         require_known_naming(self._survey)
         transcript, directory = session.transcript, session.directory
         assert transcript and directory
@@ -38,7 +58,7 @@ class FileRepair:
         detail = "in a folder that Claude Code no longer reads; filed under its own directory again"
         relocation.finish(session.label, session_id=session.transcript_id, detail=detail)
 
-    def _keep_one(self, session: Session) -> None:
+    def keep_one(self, session: Session) -> None:
         survey, folder_for = self._survey, self._survey.projects.folder_for
         require_idle(survey, session.id)
         keeper, joined, effects = self._gather(session)
@@ -54,8 +74,8 @@ class FileRepair:
                 if home and not self._plan.touches(row.path):
                     relocation.rewrite(row, partial(filed_under, directory=home))
                 else:
-                    fix = f"`ccs move {short(session.id)} {argument(directory)}`"
-                    self._plan.note(f"Afterwards, {fix} files it where its row looks.")
+                    fix = suggest("move", short(session.id), directory)
+                    self._plan.note("Afterwards, " + fix + " files it where its row looks.")
         self._plan.guards.add(IDLE + session.id)
         mend = f"{keeper.path} holds every line, and stays"
         if joined:
@@ -73,7 +93,7 @@ class FileRepair:
         row_folders = {folder_for(row.facts.directory or "") for row in session.rows}
 
         def merit(copy: Transcript) -> tuple[bool, ...]:
-            whole = all(survey.starts_with(copy.path, other.path) for other in session.copies)
+            whole = all(starts_with(survey.disk, copy.path, other.path) for other in session.copies)
             return whole, copy.folder in row_folders, self._is_at_home(copy)
 
         ranked = sorted(session.copies, key=lambda c: (merit(c), c.stat.size), reverse=True)
@@ -87,13 +107,13 @@ class FileRepair:
                 drops = [survey.drop(c.path, keeper.path) for c in others if c not in beyond]
                 return keeper, beyond[0] if beyond else None, [*joining, *drops]
         rival = next(c for c in ranked[1:] if not survey.holds(ranked[0].path, c.path))
-        raise Refusal(self._difference(ranked[0], rival))
+        raise refuse("conflict", self._difference(ranked[0], rival), _BY_HAND)
 
     def _is_at_home(self, copy: Transcript) -> bool:
         return self._survey.projects.folder_for(copy.facts.directory or "") == copy.folder
 
     def _difference(self, first: Transcript, second: Transcript) -> str:
-        ours, theirs = (set(self._survey.message_ids(copy.path)) for copy in (first, second))
+        ours, theirs = (set(message_ids(self._survey.disk, copy.path)) for copy in (first, second))
         if ours == theirs:
             difference = f"{first.path} and {second.path} have the same messages but other bytes"
         else:
@@ -101,7 +121,14 @@ class FileRepair:
                 f"{first.path} has {count(len(ours - theirs), 'message')} of its own, and "
                 f"{second.path} has {len(theirs - ours):,}"
             )
-        return (
-            f"it is in two folders and both stay, as neither continues the other: {difference}. "
-            "Each can be resumed in its own directory. Move one out of the way by hand."
-        )
+        return f"it is in two folders and both stay, as neither continues the other: {difference}."
+
+
+def _is_misfiled(survey: Survey, session: Session) -> bool:
+    transcript, directory = session.transcript, session.directory
+    return bool(
+        transcript
+        and directory
+        and survey.projects.folder_for(directory) != transcript.folder
+        and same_but_for_the_rule(os.path.basename(transcript.folder), directory)
+    )

@@ -1,42 +1,74 @@
-"""Mends one sidebar's rows, each from the best source there is."""
+"""Rows that are damaged or listed twice, each mended from the best source there is."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
-from ccs.claude import Document, Row, RowFacts, Session, as_utf8, read_row_facts, row_id_of
-from ccs.core import Plan
-from ccs.doctor.findings import has_lost_pointer
-from ccs.messages import HoldBack, quoted, short, why
-from ccs.sidebars.mirror.snapshots import rows_from_snapshots
-from ccs.sidebars.row_fields import fields_from_transcript
-from ccs.sidebars.row_rules import (
-    Destination,
-    bytes_for_other_sidebar,
-    label_of,
-    latest_first,
-    read_to_change,
+from ccs.claude import (
+    Document,
+    Row,
+    RowFacts,
+    Session,
+    Sidebar,
+    Survey,
+    as_utf8,
+    lease_holder,
+    read_row_facts,
+    row_id_of,
 )
+from ccs.doctor.findings import Checkup, Diagnosis, Mending
+from ccs.messages import REPAIR, HoldBack, Problem, problem_of, quoted, short, suggest
+from ccs.sidebars.row_fields import fields_from_transcript
+from ccs.sidebars.row_rules import bytes_for_other_sidebar, latest_first, read_to_change
 from journal import Effect, codec
 
 
-class Source(NamedTuple):
+class _Source(NamedTuple):
     data: bytes
     mtime_ns: int
     origin: str
 
 
-class RowRepair:
-    def __init__(self, plan: Plan, destination: Destination, unlisted: list[Session]) -> None:
-        self._plan = plan
-        self._destination = destination
-        self._survey = destination.survey
-        self._sidebar = destination.sidebar
-        self._unlisted = unlisted
-        self._opened = {row.facts.opens for row in self._sidebar.rows if row.healthy} - {None}
+def check_damage(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find rows that the app cannot read or save, or that name no transcript."""
+    for row in (row for each in checkup.survey.sidebars for row in (*each.rows, *each.drafts)):
+        lost = has_lost_pointer(checkup.survey, row) and "it names no transcript"
+        if wrong := row.untouchable or row.facts.damage or lost:
+            by_hand = "Make it one ordinary, readable file, or move it out of that folder."
+            fix = by_hand if row.untouchable else REPAIR
+            yield Diagnosis("damaged_row", "problem", f"{row.path}: {wrong}.", fix, row.path)
+
+
+def check_listed_twice(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find conversations that one sidebar has several rows for."""
+    for sidebar in checkup.survey.sidebars:
+        for twins in sidebar.listed_twice:
+            ids, opens = " and ".join(short(row.id) for row in twins), twins[0].facts.opens
+            message = f"{twins[0].label} is listed {len(twins)} times in {sidebar.name}: {ids}."
+            yield Diagnosis("listed_twice", "problem", message, REPAIR, sidebar.path, opens)
+
+
+def mend(mending: Mending) -> None:
+    """Restore damaged rows, and keep one of each set that opens the same conversation."""
+    for sidebar in mending.sidebars:
+        if sidebar.unwritable:
+            message = f"ccs cannot mend this sidebar: {sidebar.unwritable}"
+            mending.plan.hold(sidebar.path, Problem("unwritable", message))
+        else:
+            _RowRepair(mending, sidebar).mend_all()
+
+
+class _RowRepair:
+    def __init__(self, mending: Mending, sidebar: Sidebar) -> None:
+        self._plan, self._survey, self._sidebar = mending.plan, mending.survey, sidebar
+        self._destination = mending.destinations[sidebar]
+        self._unlisted = mending.unlisted
+        self._saved = partial(mending.snapshots.rows_for, mending.survey, sidebar)
+        self._opened = {row.facts.opens for row in sidebar.rows if row.healthy} - {None}
 
     def mend_all(self) -> None:
         for draft in self._sidebar.drafts:
@@ -45,7 +77,7 @@ class RowRepair:
         for row in self._sidebar.rows:
             with self._holding(row.path):
                 if row.untouchable:
-                    raise HoldBack(row.untouchable)
+                    raise HoldBack("unwritable", row.untouchable)
                 if row.facts.damage:
                     self._restore(row.path, row, row.facts.damage)
                 elif has_lost_pointer(self._survey, row):
@@ -64,7 +96,7 @@ class RowRepair:
         try:
             yield
         except (HoldBack, OSError, ValueError) as error:
-            self._plan.hold(path, f"ccs cannot mend it: {why(error)}")
+            self._plan.hold(path, problem_of(error).within("ccs cannot mend it: "))
 
     def _add(self, facts: RowFacts, identifier: str, effects: list[Effect], detail: str) -> None:
         if not any(self._plan.touches(effect.path) for effect in effects):
@@ -87,10 +119,9 @@ class RowRepair:
             self._add(facts, identifier, effects, f"{wrong}; {reason}, so it goes to the journal")
             return
         if source is None:
-            raise HoldBack(
-                f"{wrong}, and nothing says which conversation it opened. The app ignores it; "
-                "move it out of that folder to silence this."
-            )
+            message = f"{wrong}, and nothing says which conversation it opened."
+            step = "The app ignores it; move it out of that folder to silence this."
+            raise HoldBack("damaged", message, step)
         if current:
             effects.append(self._plan.replace(current, source.data, source.mtime_ns))
         else:
@@ -113,40 +144,43 @@ class RowRepair:
 
     def _sources(
         self, identifier: str, row: Row | None, current: Document | None, draft: Document | None
-    ) -> Iterator[Source]:
+    ) -> Iterator[_Source]:
         """Best first."""
         survey = self._survey
         if row and current and row.facts.misencoded:
-            yield Source(as_utf8(current.data), current.stat.mtime_ns, "the row itself")
+            yield _Source(as_utf8(current.data), current.stat.mtime_ns, "the row itself")
         saved = None
         if draft and read_row_facts(draft.data, identifier).damage is None:
-            saved = Source(draft.data, draft.stat.mtime_ns, "its .json.tmp")
+            saved = _Source(draft.data, draft.stat.mtime_ns, "its .json.tmp")
         if saved and row is None:
             yield saved
         for twin in sorted(survey.rows_by_id.get(identifier, []), key=latest_first):
             if twin.healthy and twin.facts.opens and not twin.facts.remote:
                 with suppress(HoldBack):
                     origin = f"its copy in {survey.sidebar_of(twin).name}"
-                    yield Source(bytes_for_other_sidebar(survey, twin), twin.stat.mtime_ns, origin)
+                    yield _Source(bytes_for_other_sidebar(survey, twin), twin.stat.mtime_ns, origin)
         if saved:
             yield saved
-        for old in rows_from_snapshots(survey, self._sidebar, identifier):
+        for old in self._saved(identifier):
             if old.id == identifier and old.opens:
-                yield Source(old.data, old.mtime_ns, old.origin)
+                yield _Source(old.data, old.mtime_ns, old.origin)
         for session in self._transcripts_of(identifier, row):
             if session.transcript and session.directory:
                 data = codec.encode(
                     fields_from_transcript(survey.afresh(session.transcript), identifier)
                 )
                 origin = "its transcript, which knows no sidebar title, star or archive state"
-                yield Source(data, session.transcript.last_activity * 1_000_000, origin)
+                yield _Source(data, session.transcript.last_activity * 1_000_000, origin)
 
     def _transcripts_of(self, identifier: str, row: Row | None) -> Iterator[Session]:
         for name in (row.facts.opens if row else None, identifier):
             if session := self._survey.session_by_id.get(name or ""):
                 yield session
         for session in sorted(self._unlisted, key=lambda session: -session.last_activity):
-            if self._survey.lease_holder(self._sidebar, session.directory or "") == identifier:
+            if (
+                lease_holder(self._survey.disk, self._sidebar.data_dir, session.directory or "")
+                == identifier
+            ):
                 yield session
 
     def _restore_pointer(self, row: Row) -> None:
@@ -165,10 +199,9 @@ class RowRepair:
         for candidate in candidates:
             self._destination.reserve(candidate)
         fit = f"these fit it: {', '.join(map(short, candidates))}" if candidates else "none fits it"
-        raise HoldBack(
-            f"{label_of(row)} names no transcript, and {fit}. Choose one with "
-            f"`ccs repoint --only {short(row.id)} --to ID --store {self._sidebar.name}`."
-        )
+        repoint = suggest("repoint", only=short(row.id), to="ID", store=self._sidebar.name)
+        message = f"{row.label} names no transcript, and {fit}."
+        raise HoldBack("ambiguous", message, "Choose one with " + repoint + ".")
 
     def _pointers(self, row: Row) -> Iterator[tuple[str, str]]:
         """Best first."""
@@ -176,7 +209,7 @@ class RowRepair:
         for twin in sorted(survey.rows_by_id[row.id], key=latest_first):
             if twin.healthy and twin.facts.opens:
                 yield twin.facts.opens, f"restored from its copy in {survey.sidebar_of(twin).name}"
-        for old in rows_from_snapshots(survey, self._sidebar, row.id):
+        for old in self._saved(row.id):
             if old.id == row.id and old.opens:
                 yield old.opens, f"restored from {old.origin}"
         earlier = filter(None, map(survey.session_by_id.get, row.facts.lineage))
@@ -191,3 +224,13 @@ class RowRepair:
 def _most_cared_for_first(row: Row) -> tuple[object, ...]:
     facts = row.facts
     return not facts.starred, facts.archived, facts.title_source != "user", *latest_first(row)
+
+
+def has_lost_pointer(survey: Survey, row: Row) -> bool:
+    """A row that was never used has no pointer either, so this asks for a sign that it had one."""
+    facts = row.facts
+    if not row.healthy or facts.opens or facts.remote:
+        return False
+    known = [*(twin.facts.opens for twin in survey.rows_by_id[row.id]), *facts.lineage]
+    found = any(each in survey.projects.transcripts for each in known)
+    return found or bool(survey.begun_with(row))

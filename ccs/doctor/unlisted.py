@@ -1,54 +1,105 @@
-"""Conversations that no sidebar opens."""
+"""Conversations that no sidebar opens, and the rows that list them again."""
 
-from contextlib import suppress
-from functools import cache
+import os
+from collections.abc import Iterator
 
-from ccs.claude import DESKTOP, Session, Survey
+from ccs.claude import Session
+from ccs.doctor.findings import Checkup, Diagnosis, Mending
+from ccs.messages import DAY_MS, REPAIR, Problem, Refusal, count, option, problem_of, short, suggest
+from ccs.sidebars.row_edits import add_built_row
+from ccs.sidebars.row_rules import Destination, Skip
+from ccs.sidebars.signed_in import target_sidebar
+from ccs.sidebars.unlisted import origin_of, unlisted_sessions
 
-
-def unlisted_sessions(survey: Survey) -> list[Session]:
-    """Those that no row opens or remembers, that nobody deleted, and that nothing continues."""
-    remembered = {
-        each
-        for row in (*survey.rows, *survey.drafts)
-        for each in (*survey.may_open(row), *row.facts.lineage)
-    }
-    by_start: dict[str, list[Session]] = {}
-    for session in survey.sessions:
-        facts = session.transcript.facts if session.transcript else None
-        if facts and facts.first_message and not facts.is_sidechain:
-            by_start.setdefault(facts.first_message, []).append(session)
-    return [
-        session
-        for alike in by_start.values()
-        for session in _not_continued(survey, alike, remembered)
-        if not survey.deleted_anywhere(session.id)
-    ]
+_RECENT_DAYS = 30
+_FIXES = {"desktop": REPAIR, "terminal": suggest("repair", include_cli=True)}
+_MAKE_A_SIDEBAR = (
+    "Sign in to the desktop app, start one session and quit it. Then run "
+    + REPAIR
+    + ", with "
+    + option(data_dir="DIR")
+    + " if the app keeps its files in an unusual place."
+)
 
 
-def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -> list[Session]:
-    """Of sessions that begin with the same message, newest first."""
-    ids = cache(survey.message_ids)
+def check(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find the conversations that no row opens, recent and large ones first."""
+    survey, found = checkup.survey, unlisted_sessions(checkup.survey)
+    if not survey.sidebars:
+        if begun := sum(origin_of(session) == "desktop" for session in found):
+            message = f"No sidebar was found, but the desktop app began {count(begun, 'session')}."
+            yield Diagnosis("no_sidebar", "note", message, _MAKE_A_SIDEBAR)
+        return
 
-    def continues(later: Session, session: Session) -> bool:
-        assert later.transcript and session.transcript
-        with suppress(OSError):
-            ours, theirs = set(ids(session.transcript.path)), set(ids(later.transcript.path))
-            preferred = later.id in remembered or alike.index(later) < alike.index(session)
-            return ours < theirs or (ours == theirs and preferred)
-        return False
+    def recent_and_large_first(session: Session) -> tuple[bool, int]:
+        size = session.transcript.stat.size if session.transcript else 0
+        return survey.now - session.last_activity > _RECENT_DAYS * DAY_MS, -size
 
-    return [
-        session
-        for session in alike
-        if session.id not in remembered
-        and not any(continues(other, session) for other in alike if other is not session)
-    ]
+    for session in sorted(found, key=recent_and_large_first):
+        assert session.transcript
+        origin, path = origin_of(session), session.transcript.path
+        remark = "" if origin == "desktop" else " (normal for the CLI)"
+        message = f"No sidebar opens {session.label}{remark}."
+        fix = _FIXES.get(origin) or suggest("new-row", to=short(session.id))
+        yield Diagnosis("unlisted_session", "note", message, fix, path, session.id)
 
 
-def origin_of(session: Session) -> str:
-    """`desktop`, `terminal` or `scripted`."""
-    entrypoint = (session.transcript and session.transcript.facts.entrypoint) or ""
-    if entrypoint.lower() == DESKTOP:
-        return "desktop"
-    return "scripted" if entrypoint.lower().startswith("sdk") else "terminal"
+def mend(mending: Mending, store: str | None, live: str | None, include_cli: bool) -> None:
+    """Give each of them a row: the one from a snapshot, or else one built from its transcript."""
+    plan, survey, missing = mending.plan, mending.survey, []
+    for session in mending.unlisted:
+        origin, saved = origin_of(session), mending.snapshots.saved(session.id)
+        if any(survey.deleted_anywhere(session.id, row.id) for row in saved):
+            plan.skipped[Skip.DELETED.value] += 1
+        elif origin == "scripted" and not saved:
+            plan.skipped["scripted"] += 1
+        elif origin == "terminal" and not (saved or include_cli):
+            plan.skipped["from_a_terminal"] += 1
+            also = " also builds rows for sessions that began in a terminal."
+            plan.note(option(include_cli=True) + also)
+        elif not any(each.lists(session.id) for each in mending.destinations.values()):
+            missing.append(session)
+    if missing and (survey.sidebars or survey.locations.data_dirs):
+        _rebuild(mending, missing, store, live)
+    elif missing:
+        plan.note(
+            f"There is no sidebar to list {count(len(missing), 'session')}. " + _MAKE_A_SIDEBAR
+        )
+
+
+def _rebuild(
+    mending: Mending, sessions: list[Session], store: str | None, live: str | None
+) -> None:
+    plan, survey = mending.plan, mending.survey
+    subject = f"{count(len(sessions), 'conversation')} that no sidebar opens"
+    for path, reason in survey.unreadable_sidebars.items():
+        if store is None:
+            message = f"{path} may list them, but cannot be read ({reason})"
+            plan.hold(subject, Problem("unreadable", message))
+            return
+    try:
+        sidebar = target_sidebar(plan, survey, store, live)
+    except Refusal as refusal:
+        if not plan.groups:
+            raise
+        plan.hold(subject, problem_of(refusal))
+        return
+    for session in sessions:
+        with plan.holding(session.label, "no row can be built: "):
+            _add_row(mending, mending.destinations[sidebar], session)
+
+
+def _add_row(mending: Mending, destination: Destination, session: Session) -> None:
+    assert session.transcript
+    plan, sidebar = mending.plan, destination.sidebar
+    wrong = f"no sidebar opens it; a row in {sidebar.name}"
+    for old in mending.snapshots.rows_for(mending.survey, sidebar, session.id):
+        if old.opens == session.id and not destination.has_name(old.id):
+            effect = plan.create(
+                os.path.join(sidebar.path, f"local_{old.id}.json"), old.data, old.mtime_ns
+            )
+            detail = f"{wrong} is restored from {old.origin}"
+            plan.add(session.label, [effect], session_id=session.transcript_id, detail=detail)
+            destination.expect(old.id, session.id)
+            return
+    add_built_row(plan, destination, session.transcript, f"{wrong} is built from its transcript")

@@ -1,7 +1,7 @@
 """What `--anonymize` must hide."""
 
 from ccs.core import Plan, Workspace
-from ccs.library.settings import library_if_any
+from ccs.library.library import library_if_any
 from ccs.move.relocation import directories_of
 from journal import Log
 
@@ -16,7 +16,7 @@ def known_directories(workspace: Workspace) -> set[str]:
     found |= {row.facts.origin for row in survey.rows}
     if library := library_if_any(workspace):
         found |= {library.folder}
-        found |= {entry.record.directory for copies in library.entries.values() for entry in copies}
+        found |= {copy.record.directory for copy in library.all_copies}
     return set(filter(None, found))
 
 

@@ -6,10 +6,8 @@ from msgspec import Struct
 
 from ccs.claude import Session, Survey, paths
 from ccs.core import Workspace, choose_sidebar, matching
-from ccs.library.library import with_library
-from ccs.library.settings import library_if_any
-from ccs.sidebars.accounts import SidebarSummary
-from ccs.sidebars.signed_in import is_never_shown
+from ccs.library.library import library_if_any, with_library
+from ccs.messages import SEE_DOCTOR, suggest
 
 Warn = Callable[[str], None]
 
@@ -113,47 +111,11 @@ def warnings_of(survey: Survey) -> list[str]:
     for copies in survey.projects.transcripts.values():
         problems |= {copy.path: copy.facts.warning for copy in copies if copy.facts.warning}
         if len(copies) > 1:
-            problems[copies[0].path] = (
-                f"this session is in {len(copies)} folders. See `ccs doctor`."
-            )
+            problems[copies[0].path] = f"this session is in {len(copies)} folders. {SEE_DOCTOR}"
     for path in survey.private_files[:1]:
-        problems[path] = (
-            "a change is under way, or was cut off. See `ccs recover`, then `ccs doctor`."
-        )
+        steps = f"See {suggest('recover')}, then {suggest('doctor')}."
+        problems[path] = f"a change is under way, or was cut off. {steps}"
     return [f"{path}: {why}" for path, why in problems.items()]
-
-
-class Overview(Struct):
-    sessions: list[SessionSummary]
-    sidebars: list[SidebarSummary]  # without the empty folders that the app never shows
-    warnings: list[str]
-    searched: list[str]  # the folders that were read
-
-
-def overview(workspace: Workspace) -> Overview:
-    survey, where = workspace.survey(), workspace.locations
-    shown = [sidebar for sidebar in survey.sidebars if not is_never_shown(survey, sidebar)]
-    addresses = [e.address if (e := survey.emails.get(s.account)) else "" for s in shown]
-    sidebars = [
-        SidebarSummary(
-            sidebar.name,
-            email if email and addresses.count(email) == 1 else f"{email} {sidebar.name}".strip(),
-            sidebar.path,
-            len(sidebar.rows),
-            any(
-                identity.account == sidebar.account and identity.org in (None, sidebar.org)
-                for identity in survey.identities
-            ),
-            sidebar.unwritable,
-        )
-        for sidebar, email in zip(shown, addresses, strict=True)
-    ]
-    return Overview(
-        [summarize(survey, session) for session in all_sessions(workspace, survey)],
-        sidebars,
-        warnings_of(survey),
-        [where.config, *(data_dir.path for data_dir in where.data_dirs)],
-    )
 
 
 def ignore_warning(warning: str) -> None:

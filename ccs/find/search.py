@@ -1,9 +1,9 @@
-"""Searches one transcript."""
+"""Finds sessions by what was said in them, for `ccs search`."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -28,8 +28,7 @@ from ccs.find.listing import (
     summarize,
 )
 from ccs.find.needle import Needle
-from ccs.messages import Refusal, why
-from journal import Disk
+from ccs.messages import refuse, suggest, why
 
 MOST_MATCHES = 10
 _CONTEXT = 60
@@ -65,19 +64,18 @@ class _ToolLine(Struct):
     message: _ToolBody | None = None
 
 
-def search_transcript(
-    disk: Disk, path: str, needle: Needle, tools: bool, on_oversized: Callable[[], Any]
+def _hits(
+    file: BinaryIO, needle: Needle, tools: bool, on_oversized: Callable[[], Any]
 ) -> Iterator[Hit]:
-    with disk.open(path) as file:
-        for block in blocks(file, _BLOCK, on_oversized):
-            for raw in needle.candidates(block):
-                line = decode_line(raw, Message)
-                if line is None or line.type not in ("user", "assistant"):
-                    continue
-                if needle.is_in(prose := line.prose):
-                    yield Hit(line.role, line.timestamp, prose)
-                elif tools and (text := next(filter(needle.is_in, _tool_texts(raw)), None)):
-                    yield Hit("tool", line.timestamp, text)
+    for block in blocks(file, _BLOCK, on_oversized):
+        for raw in needle.candidates(block):
+            line = decode_line(raw, Message)
+            if line is None or line.type not in ("user", "assistant"):
+                continue
+            if needle.is_in(prose := line.prose):
+                yield Hit(line.role, line.timestamp, prose)
+            elif tools and (text := next(filter(needle.is_in, _tool_texts(raw)), None)):
+                yield Hit("tool", line.timestamp, text)
 
 
 def _match(hit: Hit, text: str, start: int, end: int) -> Match:
@@ -124,18 +122,21 @@ def search(
 ) -> Iterator[SearchResult]:
     """Yields each session as it is found, newest first. `warn` hears what could not be read."""
     if not text.strip():
-        raise Refusal("The text to look for is blank. Give a word or a phrase.")
+        raise refuse("invalid", "The text to look for is blank.", "Give a word or a phrase.")
     survey, needle = workspace.survey(), Needle(text)
     for path, reason in survey.projects.unreadable.items():
         warn(f"{path}: it cannot be read ({reason})")
     sessions = in_project(workspace, all_sessions(workspace, survey), project)
     if project is not None and not sessions:
-        warn(f"No session is in {workspace.spellings(project)[0]} or below it. See `ccs list`.")
+        warn(
+            f"No session is in {workspace.spellings(project)[0]} or below it. See "
+            f"{suggest('list')}."
+        )
     for done, session in enumerate(sessions):
         progress(done, len(sessions))
         # Of one id in several folders, the first copy that matches speaks for all.
         for copy in sorted(session.copies, key=lambda copy: copy is not session.transcript):
-            matches, total = _search_copy(survey, copy, needle, tools, warn)
+            matches, total = _search_copy(survey, session, copy, needle, tools, warn)
             if matches:
                 summary = msgspec.structs.asdict(_summarize_copy(survey, session, copy))
                 yield SearchResult(**summary, matches=matches, match_count=total)
@@ -152,7 +153,7 @@ def _summarize_copy(survey: Survey, session: Session, copy: Transcript) -> Sessi
 
 
 def _search_copy(
-    survey: Survey, copy: Transcript, needle: Needle, tools: bool, warn: Warn
+    survey: Survey, session: Session, copy: Transcript, needle: Needle, tools: bool, warn: Warn
 ) -> tuple[list[Match], int]:
     matches: list[Match] = []
     total = 0
@@ -160,10 +161,10 @@ def _search_copy(
     if copy.facts.warning and copy.facts.warning != OVERSIZED:
         warn(f"{copy.path}: {copy.facts.warning}")
     try:
-        for hit in search_transcript(survey.disk, copy.path, needle, tools, oversized):
-            total += 1
-            if total <= MOST_MATCHES:
-                matches.append(hit.match(needle))
+        with (session.open_in_library or partial(survey.disk.open, copy.path))() as file:
+            for total, hit in enumerate(_hits(file, needle, tools, oversized), 1):
+                if total <= MOST_MATCHES:
+                    matches.append(hit.match(needle))
     except OSError as error:
         if copy.path not in survey.projects.unreadable:
             warn(f"{copy.path}: it cannot be read ({why(error)})")

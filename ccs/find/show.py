@@ -1,7 +1,8 @@
-"""What was said: `search` and `show`."""
+"""Describes one session and reads its turns, for `ccs show`."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,8 @@ from msgspec import Struct
 from ccs.claude import OVERSIZED, epoch_ms, prose_turns
 from ccs.core import Workspace, choose_session
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
-from ccs.messages import argument, short
+from ccs.library.library import library_if_any
+from ccs.messages import COMMAND_LINE, SEE_DOCTOR, argument, short, suggest
 
 
 class Turn(Struct):
@@ -37,7 +39,7 @@ def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning)
     session = choose_session(all_sessions(workspace, survey), text)
     for copy in session.copies:
         if copy is not session.transcript:
-            warn(f"{copy.path}: another copy of this session, not shown here. See `ccs doctor`.")
+            warn(f"{copy.path}: another copy of this session, not shown here. {SEE_DOCTOR}")
     rows = [
         RowSummary(
             f"local_{row.id}",
@@ -60,7 +62,7 @@ def resume_command(session: SessionSummary) -> str | None:
     if not (session.path and session.session_id):
         return None
     if session.machine:
-        return f"ccs library restore {short(session.session_id)} --apply"
+        return COMMAND_LINE.fix(suggest("library restore", short(session.session_id), apply=True))
     resume = f"claude --resume {argument(session.session_id)}"
     return f"cd {argument(session.cwd)} && {resume}" if session.cwd else resume
 
@@ -71,5 +73,13 @@ def turns(
     """The session's prose, in order and in flat memory."""
     if session.path:
         oversized = partial(warn, f"{session.path}: {OVERSIZED}")
-        for line in prose_turns(workspace.disk, session.path, oversized):
+        for line in prose_turns(_open(workspace, session, session.path), oversized):
             yield Turn(line.role, epoch_ms(line.timestamp), line.prose)
+
+
+def _open(workspace: Workspace, session: SessionSummary, path: str) -> BinaryIO:
+    if session.machine and (library := library_if_any(workspace)):
+        for copy in library.store.copies(lambda identifier: identifier == session.id.lower()):
+            if copy.machine == session.machine:
+                return library.store.open(copy, copy.record.transcript)
+    return workspace.disk.open(path)

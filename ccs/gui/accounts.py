@@ -7,6 +7,7 @@ from ccs.gui.page import Desk, Page
 from ccs.gui.questions import offer
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, card, column, entry, form, heading, label, row
+from ccs.gui.wording import BOXES
 from ccs.messages import count
 
 _MIRROR = (
@@ -37,9 +38,9 @@ class AccountsPage(Page):
         self.source.activated.connect(lambda: _keep_apart(self.source, self.target))
         self.target.activated.connect(lambda: _keep_apart(self.target, self.source))
         self.only = entry("Any title")
-        self.update_rows = QCheckBox("Also &refresh sessions that are already there")
-        self.newer_only = QCheckBox("Only where mine is &newer")
-        self.allow_orphan = QCheckBox("Allow &hiding a conversation")
+        self.update_rows = QCheckBox(BOXES["update"])
+        self.newer_only = QCheckBox(BOXES["newer_only"])
+        self.allow_orphan = QCheckBox(BOXES["allow_orphan"])
         self.newer_only.setChecked(True)
         for option in (self.newer_only, self.allow_orphan):
             option.setEnabled(False)

@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt
 
 from ccs import api
 from ccs.gui.page import Desk
-from ccs.gui.widgets import GAP, Line, Reader, moment
+from ccs.gui.widgets import Reader, moment
 from ccs.gui.work import Lane
+from ccs.views.lines import GAP, SPEAKERS, Line
 
 _MOST_CHARACTERS = 200_000
-_SPEAKERS = {"user": "You", "assistant": "Claude"}
 
 
 class Conversation(Reader):
@@ -48,7 +48,7 @@ class Conversation(Reader):
             lines.append(("plain", "Its transcript is not on this machine."))
         room, workspace = _MOST_CHARACTERS, self._desk.open_workspace()
         for turn in api.turns(workspace, session, lambda why: lines.append(("quiet", why))):
-            speaker = _SPEAKERS.get(turn.role, turn.role)
+            speaker = SPEAKERS[turn.role]
             lines.extend([("strong", speaker), ("plain", turn.text[:room]), GAP])
             room -= len(turn.text)
             if room <= 0 or self._wanted is not session:

@@ -8,9 +8,9 @@ from ccs import api
 from ccs.gui.page import Desk, Page
 from ccs.gui.table import Column, Table
 from ccs.gui.timeline import Timeline
-from ccs.gui.widgets import GAP, Line, Reader, button, column, moment, row, split
-from ccs.gui.wording import change_lines, held_lines
+from ccs.gui.widgets import Reader, button, column, moment, row, split
 from ccs.messages import count
+from ccs.views.lines import GAP, Line, change_lines, held_lines
 
 
 def _state(operation: api.OperationSummary) -> str:
@@ -76,7 +76,7 @@ class HistoryPage(Page):
         self.timeline.show_phases([(event.phase, event.at) for event in trail.events])
         lines: list[Line] = [("strong", trail.summary), ("quiet", f"Operation {trail.op_id}")]
         lines += [("plain", text) for text in (trail.reason, *trail.notes) if text]
-        lines += [GAP, *held_lines(trail.held), *change_lines(trail.changes, every_file=True)]
+        lines += [GAP, *held_lines(trail.held), *change_lines(trail.changes, True, aligned=False)]
         self.changes.show_lines(lines)
 
     def _plan_undo(self) -> None:

@@ -52,7 +52,7 @@ def _change_shortcut(workspace: api.Workspace, install: bool) -> str:
     from ccs.launchers.shortcut import install_shortcut, remove_shortcut
 
     if install:
-        return f"Wrote {install_shortcut(workspace, workspace.named_home is not None)}"
+        return f"Wrote {install_shortcut(workspace)}"
     removed = remove_shortcut(workspace)
     return f"Removed {removed}" if removed else "There is no shortcut to remove."
 

@@ -10,6 +10,7 @@ from ccs import api
 from ccs.gui.questions import Question, offer
 from ccs.gui.review import Review
 from ccs.gui.widgets import Part, column, heading, label
+from ccs.gui.wording import IN_WINDOW
 from ccs.gui.work import Lane
 
 T = TypeVar("T")
@@ -25,11 +26,17 @@ class Desk(QObject):
         self, window: QWidget, open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str]
     ) -> None:
         super().__init__(window)
-        self.open_workspace, self.data_dirs = open_workspace, data_dirs
+        self._open_workspace, self.data_dirs = open_workspace, data_dirs
         self.lane = Lane(self)  # one for reading and changing, so that no view sees half a change
         self.review: Review | None = None
         self._window = window
         self._answer: tuple[api.Dispute, str] | None = None
+
+    def open_workspace(self) -> api.Workspace:
+        """A fresh workspace, whose outcomes name the window's controls."""
+        workspace = self._open_workspace()
+        workspace.wording = IN_WINDOW
+        return workspace
 
     def read(self, job: Callable[[api.Workspace], T], done: Callable[[T], object]) -> None:
         self.lane.run(lambda: job(self.open_workspace()), done, self.failed.emit)

@@ -9,11 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QProgressBar, QWidget
 
 from ccs import api
 from ccs.gui.widgets import Reader, button, card, column, heading, label, row
-from ccs.gui.wording import outcome_lines
 from ccs.gui.work import Lane
-from ccs.messages import count
-
-_FEW_FILES = 12
+from ccs.views.lines import files_changed, needs_every_file, outcome_lines
 
 
 class Review(QDialog):
@@ -68,12 +65,11 @@ class Review(QDialog):
         if shown.result != "planned":
             state = "Nothing can be changed." if shown.held else "There is nothing to do."
         elif shown.changes:
-            state = f"Nothing has changed yet. Apply changes {_files(shown)}."
+            state = f"Nothing has changed yet. Apply changes {files_changed(shown)}."
         else:
             state = "Nothing has changed yet."
         self._show(shown, state, shown.refusal)
-        undescribed = not any(change.detail for change in shown.changes)
-        self._files.setChecked(undescribed and len(shown.changes) <= _FEW_FILES)
+        self._files.setChecked(needs_every_file(shown.changes))
         self._apply.setEnabled(shown.result == "planned" and not shown.refusal)
 
     def _start(self) -> None:
@@ -95,7 +91,7 @@ class Review(QDialog):
     def _applied(self, outcome: api.Outcome) -> None:
         as_shown = not outcome.refusal and outcome.held == (self._outcome or outcome).held
         if outcome.result == "completed":
-            state = f"Done: {_files(outcome)} changed." if outcome.changes else "Done."
+            state = f"Done: {files_changed(outcome)} changed." if outcome.changes else "Done."
             state += " History can undo it." if outcome.undoable else ""
         else:
             state = "Rolled back." if outcome.result == "rolled_back" else "Nothing was changed."
@@ -137,9 +133,5 @@ class Review(QDialog):
         self._show_body()
 
     def _show_body(self) -> None:
-        outcome = self._outcome
-        self.body.show_lines(outcome_lines(outcome, self._files.isChecked()) if outcome else ())
-
-
-def _files(outcome: api.Outcome) -> str:
-    return count(len({change.path for change in outcome.changes}), "file")
+        outcome, every_file = self._outcome, self._files.isChecked()
+        self.body.show_lines(outcome_lines(outcome, every_file, window=True) if outcome else ())

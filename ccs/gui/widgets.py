@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from itertools import groupby
-from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPalette, QTextBlockFormat, QTextCharFormat, QTextCursor
@@ -21,10 +20,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Style = Literal["plain", "strong", "quiet"]
-Line = tuple[Style, str]
+from ccs.views.lines import Line
+
 Part = QWidget | QLayout | None  # None takes up the spare room
-GAP: Line = ("plain", "")
 
 
 def label(text: str = "", *, quiet: bool = False) -> QLabel:
@@ -134,7 +132,7 @@ class Reader(QPlainTextEdit):
         cursor.beginEditBlock()
         for style, run in groupby(lines, lambda line: line[0]):
             look = QTextCharFormat()
-            if style == "strong":
+            if style in ("strong", "warning"):
                 look.setFontWeight(QFont.Weight.DemiBold)
             elif style == "quiet":
                 is_dark = self.palette().text().color().lightness() > 128

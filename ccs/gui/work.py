@@ -9,6 +9,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
 from ccs import api
+from ccs.gui.wording import IN_WINDOW
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ class Lane(QObject):
 
 def _words_of(error: Exception) -> str:
     if isinstance(error, api.Refusal):
-        return "\n".join([str(error), *error.candidates])
+        return "\n".join([error.worded(IN_WINDOW), *error.candidates])
     if isinstance(error, OSError):
         return f"{error}. Put that right, and try again."
     return "This is a bug in ccs. Please report it:\n" + "".join(traceback.format_exception(error))

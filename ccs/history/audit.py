@@ -6,8 +6,18 @@ from typing import Any
 from msgspec import Struct
 
 from ccs.claude import Fields, read_document, row_id_of
-from ccs.core import ABSENT, Change, Held, Workspace, can_undo, change_of, differences, undone
-from ccs.messages import Refusal, quoted
+from ccs.core import (
+    ABSENT,
+    Change,
+    Held,
+    Workspace,
+    can_undo,
+    change_of,
+    differences,
+    held_in,
+    undone,
+)
+from ccs.messages import option, quoted, refuse, suggest
 from journal import Edit, Journal, Log, UnreadableLog
 
 
@@ -71,14 +81,13 @@ def operations(workspace: Workspace) -> list[OperationSummary]:
 
 def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
     """Of one operation, by default the newest."""
-    log = _readable(choose_operation(workspace.journal(), op_id))
+    log = require_readable(choose_operation(workspace.journal(), op_id))
     changes = []
     for group in log.active_groups.values():
         for effect in group.effects:
             changes.append(change_of(group, effect))
             if isinstance(effect, Edit):
                 changes[-1].fields = _field_changes(workspace, log, effect)
-    held = [Held(log.intent.groups[each.group].label, each.why) for each in log.held]
     return AuditTrail(
         log.op_id,
         log.intent.op_type,
@@ -88,7 +97,7 @@ def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
         log.intent.undoes,
         [Event(entry.seq, entry.phase, entry.at) for entry in log.entries],
         changes,
-        held + [Held(kept.path, f"kept: {kept.why}") for kept in log.kept],
+        held_in(log),
         list(log.intent.notes),
         log.reason,
         log.protocol.mermaid([entry.phase for entry in log.entries]),
@@ -97,9 +106,10 @@ def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
 
 def require_in_reach(journal: Journal, log: Log) -> None:
     if objection := journal.objection(log):
-        raise Refusal(
-            f"Operation {log.op_id} cannot be acted on: {objection}. No file was touched. Run this "
-            "again with the CLAUDE_CONFIG_DIR, --home and --data-dir that it was started with."
+        message = f"Operation {log.op_id} cannot be acted on: {objection}. No file was touched."
+        places = "CLAUDE_CONFIG_DIR, " + option(home=True) + " and " + option(data_dir=True)
+        raise refuse(
+            "invalid", message, "Run this again with the " + places + " that it was started with."
         )
 
 
@@ -110,17 +120,25 @@ def choose_operation(journal: Journal, text: str | None) -> Log | UnreadableLog:
     if matches and (text is None or (len(matches) == 1 and start)):
         return matches[0]
     if not (matches or journal.operations()):
-        raise Refusal("The journal is empty: ccs has changed nothing yet. Start with `ccs list`.")
+        message = "The journal is empty: ccs has changed nothing yet."
+        raise refuse("not_found", message, "Start with " + suggest("list") + ".")
     if not matches:
-        raise Refusal(f"No operation has the id {quoted(text)}. `ccs journal list` shows them.")
+        step = suggest("journal list") + " shows them."
+        raise refuse("not_found", f"No operation has the id {quoted(text)}.", step)
     lines = [f"{op.op_id} {op.intent.summary if isinstance(op, Log) else op.why}" for op in matches]
-    raise Refusal("That id is blank or too short. Name one of these:", lines)
+    raise refuse("ambiguous", "That id is blank or too short.", "Name one of these", among=lines)
 
 
-def _readable(operation: Log | UnreadableLog) -> Log:
+def require_readable(operation: Log | UnreadableLog) -> Log:
     if isinstance(operation, UnreadableLog):
-        step = "Its files stay as they are." if operation.abandoned else "See `ccs recover`."
-        raise Refusal(f"The log of {operation.op_id} cannot be read: {operation.why}. {step}")
+        step = (
+            "Its files stay as they are."
+            if operation.abandoned
+            else "See " + suggest("recover") + "."
+        )
+        raise refuse(
+            "damaged", f"The log of {operation.op_id} cannot be read: {operation.why}.", step
+        )
     return operation
 
 

@@ -12,13 +12,13 @@ from ccs.core import (
     Workspace,
     add_result,
     changes_of,
-    damage_advice,
+    damaged_log,
     exclusive,
     guard_for,
     objection,
 )
 from ccs.history.audit import choose_operation, require_in_reach
-from ccs.messages import Refusal
+from ccs.messages import RECOVER, Problem, Refusal, option, refuse, suggest
 from ccs.sidebars.mirror.baseline import refresh_baseline_after
 from journal import COMPLETED, ROLLED_BACK, Journal, Log, Progress, UnreadableLog, quiet
 
@@ -50,12 +50,14 @@ def recover(
 ) -> Recovery:
     """Say what each unfinished operation will become; with `apply`, do it."""
     if abandon and op_id is None:
-        raise Refusal("--abandon needs --resolve OP. `ccs journal list` shows the operations.")
+        message = option(abandon=True) + " needs " + option(resolve="OP") + "."
+        raise refuse("invalid", message, suggest("journal list") + " shows the operations.")
     journal = workspace.journal()
     if not apply or not workspace.disk.stat(journal.folder):
         chosen = _chosen(journal, op_id)
         recovery = _foresee(journal, chosen, direction, abandon)
-        recovery.refusal = None if abandon else _objection(workspace, chosen)
+        if not abandon and (problem := _objection(workspace, chosen)):
+            recovery.refusal = workspace.wording.text(problem.words)
         return recovery
     with exclusive(journal):
         chosen = _chosen(journal, op_id)
@@ -80,7 +82,7 @@ def _chosen(journal: Journal, op_id: str | None) -> list[Log | UnreadableLog]:
     return [operation for operation in operations if not operation.finished]
 
 
-def _objection(workspace: Workspace, chosen: list[Log | UnreadableLog]) -> str | None:
+def _objection(workspace: Workspace, chosen: list[Log | UnreadableLog]) -> Problem | None:
     guards = {guard for log in chosen if isinstance(log, Log) for guard in log.intent.guards}
     return objection(workspace, [guard for guard in guards if not guard.startswith(SIGNED_IN)])
 
@@ -108,18 +110,16 @@ def _verdict(
         reason = f"it cannot be acted on ({damage}). Its log and files stay as they are"
         return Verdict(op_id, "A damaged log", operation.state, "abandoned", reason)
     if isinstance(operation, UnreadableLog):
-        raise Refusal(damage_advice(op_id, operation.why))
+        raise Refusal(damaged_log(op_id, operation.why))
     require_in_reach(journal, operation)
     if abandon:
-        raise Refusal(f"The log of {op_id} is sound. Settle it with `ccs recover --apply`.")
+        raise refuse("invalid", f"The log of {op_id} is sound.", "Settle it with " + RECOVER + ".")
     committed = operation.replayed.committed
     reason = f"its log has {'the' if committed else 'no'} commit"
     if direction and (direction == "forward") != committed:
-        then = "`ccs undo --apply`" if committed else "the command again"
-        raise Refusal(
-            f"Operation {op_id} cannot go {direction}: {reason}. "
-            f"Run `ccs recover --apply`, then {then}."
-        )
+        then = suggest("undo", apply=True) if committed else "the command again"
+        message = f"Operation {op_id} cannot go {direction}: {reason}."
+        raise refuse("invalid", message, "Run " + RECOVER + ", then " + then + ".")
     becomes = COMPLETED if committed else ROLLED_BACK
     return Verdict(op_id, operation.intent.summary, operation.state, becomes, reason)
 
@@ -134,7 +134,7 @@ def propose_recovery(workspace: Workspace) -> Proposal:
 
     def apply_shown(progress: Progress) -> Outcome:
         if recover(workspace).operations != foreseen.operations:
-            raise Refusal(STALE)
+            raise refuse("stale", STALE)
         outcome = recover(workspace, apply=True, progress=progress)
         outcome.summary = foreseen.summary
         return outcome

@@ -7,36 +7,63 @@ from ccs.claude import Survey, paths
 from ccs.core import (
     APP_CLOSED,
     IDLE,
+    About,
     Plan,
     Workspace,
+    about_of,
     can_undo,
     next_to_undo,
     require_idle,
     why_it_stays,
 )
-from ccs.history.audit import _readable, choose_operation, require_in_reach
+from ccs.history.audit import choose_operation, require_in_reach, require_readable
 from ccs.history.undo_files import EditReversal, file_back
 from ccs.history.undo_moves import MoveReversal
 from ccs.launchers.managers import agent_installed
-from ccs.messages import HoldBack, Refusal, why
-from ccs.move.relocation import Relocation, moves_of
+from ccs.messages import RUN_RECOVER, HoldBack, Refusal, cannot_read, refuse, suggest
+from ccs.move.relocation import Relocation
 from ccs.sidebars.mirror.baseline import refresh_baseline_after
-from journal import COMPLETED, Append, Drop, Edit, Effect, Group, Log
+from journal import COMPLETED, Append, Drop, Edit, Effect, Group, Journal, Log
 
 
-def _plan(survey: Survey, log: Log, reach: Callable[[str], bool], *, force: bool) -> Plan:
-    """`reach` says whether operations may touch a path."""
+def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = False) -> Plan:
+    journal = workspace.journal()
+    if op_id is not None:
+        log = require_readable(choose_operation(journal, op_id))
+    elif waiting := next_to_undo(journal.foreground()):
+        log = waiting
+    else:
+        plan = Plan("undo")
+        plan.note("No operation is left to undo.")
+        return plan
+    require_in_reach(journal, log)
+    plan = _plan(workspace.survey(), journal, log, force=force)
+    plan.after = lambda done: refresh_baseline_after(workspace, done) if done else None
+    if log.intent.op_type == "mirror" and agent_installed(workspace):
+        plan.warn("The agent will mirror this again. " + suggest("agent uninstall") + " stops it.")
+    return plan
+
+
+def _summary(journal: Journal, log: Log) -> str:
+    """Name the change that began a chain of undos. Reversing an undo is a redo."""
+    redoes = False
+    while log.intent.undoes:
+        earlier = next(iter(journal.operations(log.intent.undoes)), None)
+        if not isinstance(earlier, Log) or earlier.started_at >= log.started_at:
+            break
+        log, redoes = earlier, not redoes
+    return f"{'Redo' if redoes else 'Undo'}: {log.intent.summary}"
+
+
+def _plan(survey: Survey, journal: Journal, log: Log, *, force: bool) -> Plan:
     if log.state != COMPLETED:
-        step = "It changed nothing." if log.finished else "Run `ccs recover --apply` first."
-        raise Refusal(f"Operation {log.op_id} is {log.state}, not completed. {step}")
-    verb, _, original = log.intent.summary.partition(": ")
-    if not log.intent.undoes:
-        original = log.intent.summary
-    plan = Plan("undo", f"{'Redo' if verb == 'Undo' else 'Undo'}: {original}")
+        step = "It changed nothing." if log.finished else RUN_RECOVER
+        raise refuse("invalid", f"Operation {log.op_id} is {log.state}, not completed.", step)
+    plan = Plan("undo", _summary(journal, log))
     plan.undoes = log.op_id
     if log.intent.op_type != "mirror" and APP_CLOSED not in log.intent.guards:
         plan.guards.clear()  # it changed none of Claude's files, so neither does this
-    reversal = _Reversal(plan, survey, log, force, reach)
+    reversal = _Reversal(plan, survey, log, force, journal.reaches)
     groups = list(log.active_groups.values())
     for group in groups:
         try:
@@ -44,27 +71,27 @@ def _plan(survey: Survey, log: Log, reach: Callable[[str], bool], *, force: bool
         except Refusal as refusal:
             if len(groups) == 1:
                 raise
-            plan.hold(group.label, str(refusal))
+            plan.hold(group.label, refusal.problem)
     _note_missing_directories(plan, survey)
     if log.intent.op_type == "exclude":
-        plan.note("It stays excluded from sharing, until `ccs library include` reverses that.")
-    if not plan.groups and plan.held:
         plan.note(
-            f"Operation {log.op_id} cannot be reversed now. `ccs undo --list` shows the others, "
-            "and `ccs undo --id OP` reverses one."
+            "It stays excluded from sharing, until "
+            + suggest("library include")
+            + " reverses that."
         )
+    if not plan.groups and plan.held:
+        steps = suggest("undo", list=True) + " shows the others, and " + suggest("undo", op_id="OP")
+        plan.note(f"Operation {log.op_id} cannot be reversed now. " + steps + " reverses one.")
     elif not plan.groups:
         state = "has nothing left to reverse" if can_undo(log) else "cannot be reversed"
-        plan.note(
-            f"Operation {log.op_id} {state}, so this undo changes nothing. After it, "
-            "`ccs undo --apply` goes on to the change before."
-        )
+        then = "After it, " + suggest("undo", apply=True) + " goes on to the change before."
+        plan.note(f"Operation {log.op_id} {state}, so this undo changes nothing. " + then)
     return plan
 
 
 def _note_missing_directories(plan: Plan, survey: Survey) -> None:
     """A project's folder is for its owner to rename back."""
-    targets = {leg.to_directory for group in plan.groups for leg in moves_of(group)}
+    targets = {leg.to_directory for group in plan.groups for leg in about_of(group).get("legs", [])}
     gone: list[str] = []
     for directory in sorted(filter(None, targets)):
         if survey.is_gone(directory) and all(not paths.is_within(directory, d) for d in gone):
@@ -90,7 +117,7 @@ class _Reversal:
             self._plan.note(reason)
             return
         relocation = Relocation(self._plan, self._survey)
-        legs = moves_of(group)
+        legs = about_of(group).get("legs", [])
         edits = [effect for effect in group.effects if isinstance(effect, Edit)]
         try:
             if legs:
@@ -98,10 +125,12 @@ class _Reversal:
             else:
                 relocation.effects += self._effects_back(group, edits)
         except HoldBack as stuck:
-            self._plan.hold(group.label, f"it stays as it is, because {stuck}")
+            self._plan.hold(group.label, stuck.problem.within("it stays as it is, because "))
             return
-        about = {key: value for key, value in group.about.items() if key == "session_id"}
-        about["of"] = self._log.intent.op_type
+        about: About = {
+            "session_id": about_of(group).get("session_id"),
+            "of": self._log.intent.op_type,
+        }
         if not legs:
             about["detail"] = self._describe(relocation.effects)
         relocation.finish(group.label, self._made_for(group), **about)
@@ -111,9 +140,9 @@ class _Reversal:
         try:
             effects = [back for file in files for back in file_back(self._survey, file)]
         except OSError as error:
-            raise HoldBack(f"{error.filename} cannot be read ({why(error)})") from None
-        inside = os.path.join(self._survey.locations.projects, "")
-        session = group.about.get("session_id")
+            raise HoldBack("unreadable", cannot_read(None, error)) from None
+        inside = os.path.join(self._survey.profile.projects, "")
+        session = about_of(group).get("session_id")
         if session and any(effect.path.startswith(inside) for effect in effects):
             require_idle(self._survey, session)
             self._plan.guards.add(IDLE + session.lower())
@@ -128,7 +157,7 @@ class _Reversal:
         if session and edits and all(copy.path in dropped for copy in session.copies):
             for row in session.rows:
                 if row.path not in {edit.path for edit in edits}:
-                    raise HoldBack(f"{row.path} opens it too")
+                    raise HoldBack("conflict", f"{row.path} opens it too")
 
     def _made_for(self, group: Group) -> list[str]:
         """The folders that the operation made to hold this group's files."""
@@ -147,21 +176,3 @@ class _Reversal:
         goes = edit.after is None if edit else all(isinstance(each, Drop) for each in effects)
         verb = "take out" if goes else "put back"
         return f"{verb} ({sidebar.name})" if sidebar else verb
-
-
-def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = False) -> Plan:
-    journal = workspace.journal()
-    if op_id is not None:
-        log = _readable(choose_operation(journal, op_id))
-    elif waiting := next_to_undo(journal.foreground()):
-        log = waiting
-    else:
-        plan = Plan("undo")
-        plan.note("No operation is left to undo.")
-        return plan
-    require_in_reach(journal, log)
-    plan = _plan(workspace.survey(), log, journal.reaches, force=force)
-    plan.after = lambda done: refresh_baseline_after(workspace, done) if done else None
-    if log.intent.op_type == "mirror" and agent_installed(workspace):
-        plan.warn("The agent will mirror this again. `ccs agent uninstall` stops it.")
-    return plan

@@ -1,8 +1,8 @@
-"""Reverses edits of small files, from the journal's copies of them."""
+"""Reverses single effects: edits from the journal's copies, others from the files as they are."""
 
 from ccs.claude import Document, Survey
 from ccs.core import NO_CLI, Plan, reverted
-from ccs.messages import HoldBack, why
+from ccs.messages import HoldBack, Problem, suggest, why
 from journal import Copy, Drop, Edit, Effect, Log, Move
 
 
@@ -20,7 +20,9 @@ class EditReversal:
     def _copy(self, digest: str, edit: Edit) -> Document:
         copy = self._survey.read(self._log.copy_path(digest))
         if copy is None or copy.digest != digest:
-            raise HoldBack(f"the journal's copy of {edit.path} has expired or is damaged")
+            raise HoldBack(
+                "not_found", f"the journal's copy of {edit.path} has expired or is damaged"
+            )
         return copy
 
     def back(self, edit: Edit, *, whole: bool) -> list[Edit]:
@@ -33,9 +35,9 @@ class EditReversal:
                 return []
             if row and (reason := self._survey.unwritable(row)):
                 raise ValueError(reason)
-            if edit.path == self._survey.locations.claude_json:
-                if reason := self._survey.live.threat_to_settings:
-                    raise ValueError(reason)
+            if edit.path == self._survey.profile.claude_json:
+                if threat := self._survey.live.threat_to_settings:
+                    raise threat.within(f"{edit.path} cannot go back: ").held()
                 self._plan.guards.add(NO_CLI)
             if digest == edit.after:
                 return [self._restore(edit, current)]
@@ -46,15 +48,14 @@ class EditReversal:
             fields = current.fields()
             before, after = (self._copy(each, edit).fields() for each in (edit.before, edit.after))
         except (OSError, ValueError) as error:
-            raise HoldBack(f"{edit.path} cannot go back: {why(error)}") from None
+            raise HoldBack("conflict", f"{edit.path} cannot go back: {why(error)}") from None
         merged, stuck = reverted(fields, before, after)
         if stuck:
             reason = f"{', '.join(stuck)} changed again since"
             if whole:
-                raise HoldBack(
-                    f"in {edit.path}, {reason}. `ccs move` files it wherever you want it."
-                )
-            self._plan.hold(edit.path, reason)
+                step = suggest("move") + " files it wherever you want it."
+                raise HoldBack("conflict", f"in {edit.path}, {reason}.", step)
+            self._plan.hold(edit.path, Problem("conflict", reason))
         if merged == fields:
             return []
         data = current.laid_out_like_this(merged)
@@ -75,7 +76,7 @@ def file_back(survey: Survey, effect: Move | Copy | Drop) -> list[Effect]:
     found = survey.stat(effect.path)
     if isinstance(effect, Move):
         if found and survey.stat(effect.source):
-            raise HoldBack(f"another file has taken the name {effect.source}")
+            raise HoldBack("conflict", f"another file has taken the name {effect.source}")
         return [Move(effect.source, effect.path, found.size, found.mtime_ns)] if found else []
     if isinstance(effect, Copy):
         return [_uncopy(survey, effect)] if found else []
@@ -83,12 +84,14 @@ def file_back(survey: Survey, effect: Move | Copy | Drop) -> list[Effect]:
         return []
     keeper, vouch = survey.stat(effect.keeper), effect.vouch
     if keeper is None or survey.digest(effect.keeper, vouch.keeper_size) != vouch.digest:
-        raise HoldBack(f"{effect.path} cannot be made again: {effect.keeper} has other bytes")
+        raise HoldBack(
+            "conflict", f"{effect.path} cannot be made again: {effect.keeper} has other bytes"
+        )
     return [Copy(effect.path, effect.keeper, vouch.keeper_size, vouch.digest, keeper.mtime_ns)]
 
 
 def _uncopy(survey: Survey, copy: Copy) -> Drop:
     """Only while the source still holds all of it, apart from the stamps that ccs added."""
     if not survey.holds(copy.source, copy.path):
-        raise HoldBack(f"no other file holds all of {copy.path}")
+        raise HoldBack("only_copy", f"no other file holds all of {copy.path}")
     return survey.drop(copy.path, copy.source)

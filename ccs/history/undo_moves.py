@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from ccs.claude import Row, Survey
+from ccs.claude import Row, Survey, worktree_state
+from ccs.core import TranscriptMove
 from ccs.history.undo_files import EditReversal
 from ccs.messages import HoldBack, short
-from ccs.move.relocation import Relocation, TranscriptMove, require_settled, transcript_to_move
+from ccs.move.relocation import Relocation, require_settled, transcript_to_move
 from ccs.sidebars.row_fields import filed_under
 from journal import Edit
 
@@ -49,22 +50,26 @@ class MoveReversal:
     def _carry_back(self, relocation: Relocation, leg: TranscriptMove) -> None:
         transcript = transcript_to_move(self._survey, leg.id, leg.from_folder)
         if transcript is None:
-            raise HoldBack(f"transcript {short(leg.id)} is gone")
+            raise HoldBack("not_found", f"transcript {short(leg.id)} is gone")
         place = transcript.folder, transcript.facts.directory
         if place == (leg.from_folder, leg.from_directory):
             return
         if transcript.folder != leg.to_folder:
-            raise HoldBack(f"it was moved again, to {transcript.folder}. Undo that first.")
+            raise HoldBack(
+                "conflict", f"it was moved again, to {transcript.folder}.", "Undo that first."
+            )
         # Directories can share a folder, so a later move may have changed only the stamp.
         now = transcript.facts.directory
         elsewhere = now if now not in (leg.from_directory, leg.to_directory) else None
         if elsewhere and self._survey.projects.folder_for(elsewhere) == leg.to_folder:
-            raise HoldBack(f"it was moved again, to {elsewhere}. Undo that first.")
+            raise HoldBack("conflict", f"it was moved again, to {elsewhere}.", "Undo that first.")
         # One more byte is the newline that a torn last line needed.
         if not self._force and transcript.stat.size > leg.stamped_size + 1:
             require_settled(self._survey, transcript)
         earlier = (
-            self._survey.worktree_state(transcript, leg.size) if leg.changed_worktree else None
+            worktree_state(self._survey.disk, transcript.path, leg.size)
+            if leg.changed_worktree
+            else None
         )
         relocation.carry(
             transcript,

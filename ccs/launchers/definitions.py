@@ -1,14 +1,10 @@
 """A job, written as each service manager reads it."""
 
-import json
-import os
 import plistlib
 import re
-from subprocess import list2cmdline
 from xml.sax.saxutils import escape
 
 from ccs.launchers.job import Job
-from ccs.messages import Refusal
 
 _DESCRIPTION = "Keeps the Claude sidebars of all accounts in step (ccs)"
 
@@ -75,9 +71,8 @@ def launch_agent(job: Job, label: str) -> bytes:
 
 
 def systemd_unit(job: Job) -> bytes:
-    command = job.command
-    if re.search(r"""["'\\]""", job.python):  # systemd allows these only in arguments
-        command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
+    # systemd allows these characters only in arguments.
+    command = job.through_shell if re.search(r"""["'\\]""", job.python) else job.command
     settings = (_unit_word(f"{name}={value}") for name, value in job.environment.items())
     return _UNIT.format(
         description=_DESCRIPTION,
@@ -91,18 +86,8 @@ def _unit_word(text: str) -> str:
 
 
 def scheduled_task(job: Job, user: str) -> bytes:
-    program = os.path.join(os.path.dirname(job.python), "pythonw.exe")
-    if variable := re.search(r"%\w+%", program):
-        raise Refusal(
-            f"Task Scheduler would read {variable[0]} in {program} as a variable. "
-            "Install ccs in another folder, and try again."
-        )
-    # Task Scheduler expands %NAME% and $(Arg0), and cannot escape them. JSON can.
-    packed = json.dumps([job.environment, job.arguments])
-    packed = packed.replace("%", r"\u0025").replace("$", r"\u0024")
+    """The job as Task Scheduler's XML."""
+    program, arguments = map(escape, job.for_windows("ccs.agent.task", "Task Scheduler"))
     return _TASK.format(
-        description=_DESCRIPTION,
-        user=escape(user),
-        program=escape(program),
-        arguments=escape(list2cmdline(["-P", "-m", "ccs.agent.task", packed])),
+        description=_DESCRIPTION, user=escape(user), program=program, arguments=arguments
     ).encode("utf-16")

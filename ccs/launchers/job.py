@@ -1,15 +1,17 @@
-"""The command that a service manager runs: this ccs, with the locations that it has now."""
+"""The command by which the system starts this ccs, with the locations that it has now."""
 
 import json
 import os
 import re
 import runpy
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ccs.claude import Locations, System
-from ccs.messages import Refusal
+from ccs.core import Workspace
+from ccs.messages import Suggestion, Value, refuse
 
 # Controls, and bytes that are not text: no definition can hold them.
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -18,33 +20,62 @@ _PRIVATE_ON_MACOS = ("Documents", "Desktop", "Downloads")
 
 
 class Job(NamedTuple):
+    """A Python, the arguments for ccs, and the variables that it needs."""
+
     python: str
-    arguments: list[str]  # of ccs
+    arguments: list[str]
     environment: dict[str, str]
+    module: str = "ccs"
 
     @property
     def command(self) -> list[str]:
+        """The whole command line."""
         # Without -P, a folder named ccs in the working directory would be run instead.
-        return [self.python, "-P", "-m", "ccs", *self.arguments]
+        return [self.python, "-P", "-m", self.module, *self.arguments]
+
+    @property
+    def through_shell(self) -> list[str]:
+        """The command behind `sh`, for a launcher that would misread the Python's path."""
+        return ["/bin/sh", "-c", 'exec "$0" "$@"', *self.command]
+
+    @property
+    def assignments(self) -> list[str]:
+        """The variables, as a POSIX shell sets them."""
+        return [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
+
+    def for_windows(self, unpacker: str, reader: str) -> tuple[str, str]:
+        """The program and the argument line that start it with no console, through `unpacker`."""
+        from subprocess import list2cmdline
+
+        program = os.path.join(os.path.dirname(self.python), "pythonw.exe")
+        if variable := re.search(r"%\w+%", program):
+            message = f"{reader} would read {variable[0]} in {program} as a variable."
+            raise refuse("invalid", message, "Install ccs in another folder, and try again.")
+        # Tasks and links cannot set variables, or escape %NAME% and $(Arg0). JSON can.
+        packed = json.dumps([self.environment, self.arguments])
+        packed = packed.replace("%", r"\u0025").replace("$", r"\u0024")
+        return program, list2cmdline(["-P", "-m", unpacker, packed])
 
 
 def job_for(
-    where: Locations,
+    workspace: Workspace,
     command: Sequence[str],
-    home_is_named: bool,
     data_dirs: Sequence[str],
     environ: Mapping[str, str],
 ) -> Job:
-    """`data_dirs` are only those that were named: the others are looked for in every pass."""
-    arguments = [*command, *(["--home", where.home] if home_is_named else [])]
-    for folder in data_dirs:
-        arguments += ["--data-dir", folder]
+    """The job that runs `command` on this workspace. `data_dirs` are those that were named."""
+    where, home_is_named = workspace.locations, workspace.named_home is not None
+    places: list[dict[str, Value]] = [{"home": home_is_named and where.home}]
+    places += [{"data_dir": workspace.directory(folder)} for folder in data_dirs]
+    arguments = [*command, *(a for place in places for a in Suggestion("", (), place).arguments)]
     job = Job(sys.executable, arguments, {} if home_is_named else _environment(where, environ))
     for text in (*job.command, *job.environment.values()):
         if _UNWRITABLE.search(text):
-            raise Refusal(
+            raise refuse(
+                "invalid",
                 f"The path {text!r} has a line break or another character that a service "
-                "definition cannot hold. Rename that folder, and try again."
+                "definition cannot hold.",
+                "Rename that folder, and try again.",
             )
     return job
 
@@ -54,7 +85,7 @@ def _environment(where: Locations, environ: Mapping[str, str]) -> dict[str, str]
     found = {home: where.home, "CCS_HOME": where.own}
     # Setting it to its default would move .claude.json.
     if environ.get("CLAUDE_CONFIG_DIR"):
-        found["CLAUDE_CONFIG_DIR"] = where.config
+        found["CLAUDE_CONFIG_DIR"] = where.profile.folder
     for name in _APP_VARIABLES.get(where.system, ("XDG_CONFIG_HOME",)):
         if os.path.isabs(environ.get(name, "")):
             found[name] = environ[name]
@@ -66,7 +97,7 @@ def privacy_warnings(where: Locations, job: Job) -> list[str]:
     if where.system is not System.MACOS:
         return []
     program = [job.python, os.path.realpath(job.python), os.path.dirname(os.path.dirname(__file__))]
-    needed = [*program, where.own, where.config, *(folder.path for folder in where.data_dirs)]
+    needed = [*program, where.own, *where.claude_folders]
     return [
         f"{path} is in {name}, which macOS may not let the agent read. Move it elsewhere and "
         "install the agent again."

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ccs.claude import Locations, System
 from ccs.core import Workspace
+from ccs.launchers.definitions import launch_agent, scheduled_task, systemd_unit
 from ccs.launchers.job import Job
-from ccs.messages import Refusal, argument, why
+from ccs.messages import argument, refuse, suggest, why
 
 _NAME = "ccs-agent"
 # Longer than systemd gives a service to stop.
@@ -62,11 +63,13 @@ class Manager(ABC):
     def start(self) -> None:
         for index, command in enumerate(self.starting):
             if (answer := ask(command)).code != 0:
-                raise Refusal(
+                said = answer.said or f"exit code {answer.code}"
+                raise refuse(
+                    "unwritable",
                     f"{self.definition} is written, but {self.name} did not start the agent "
-                    f"({answer.said or f'exit code {answer.code}'}). Put that right, and run "
-                    f"{as_typed(*self.starting[index:])}. `ccs agent run` works without "
-                    f"{self.name}."
+                    f"({said}).",
+                    f"Put that right, and run {as_typed(*self.starting[index:])}.",
+                    suggest("agent run") + f" works without {self.name}.",
                 )
 
     def stop(self) -> bool:
@@ -78,10 +81,10 @@ class Manager(ABC):
         while (loaded := self.loaded()) and time.monotonic() < deadline:
             time.sleep(0.2)
         if loaded:
-            raise Refusal(
-                f"{self.name} did not stop the agent ({complaint.said if complaint else 'yet'}). "
-                f"Run {as_typed(*self.stopping)}, and try again."
+            message = (
+                f"{self.name} did not stop the agent ({complaint.said if complaint else 'yet'})."
             )
+            raise refuse("in_use", message, f"Run {as_typed(*self.stopping)}, and try again.")
         return loaded is not None
 
 
@@ -108,8 +111,6 @@ class Launchd(Manager):
         self.stopping = [["launchctl", "bootout", service]]
 
     def define(self, job: Job, environ: Mapping[str, str]) -> bytes:
-        from ccs.launchers.definitions import launch_agent
-
         return launch_agent(job, self._label)
 
 
@@ -130,8 +131,6 @@ class Systemd(Manager):
         self.stopping = [[*systemctl, "stop", unit], [*systemctl, "disable", unit]]
 
     def define(self, job: Job, environ: Mapping[str, str]) -> bytes:
-        from ccs.launchers.definitions import systemd_unit
-
         return systemd_unit(job)
 
 
@@ -151,8 +150,6 @@ class TaskScheduler(Manager):
         self.stopping = [["schtasks", "/End", *task], ["schtasks", "/Delete", *task, "/F"]]
 
     def define(self, job: Job, environ: Mapping[str, str]) -> bytes:
-        from ccs.launchers.definitions import scheduled_task
-
         user = (environ.get("USERDOMAIN"), environ.get("USERNAME") or self._profile)
         return scheduled_task(job, "\\".join(filter(None, user)))
 

@@ -1,6 +1,5 @@
 """Puts the window into the system's list of applications, and takes it out again."""
 
-import json
 import os
 import plistlib
 import re
@@ -13,13 +12,12 @@ from contextlib import ExitStack, suppress
 from ccs.claude import System
 from ccs.core import Workspace
 from ccs.launchers.job import Job, job_for
-from ccs.messages import Refusal, why
+from ccs.messages import refuse, why
 
 _NAME = "Claude Sessions (ccs)"
 _PROGRAM = "ccs-gui"
 # Every file holds this, which is how ccs knows its own. If it changes, old shortcuts are orphaned.
 _MARK = "Made by ccs-gui --install-shortcut"
-_START = ["-P", "-m", "ccs.gui"]
 
 _DESKTOP_ENTRY = """\
 # {mark}
@@ -34,10 +32,10 @@ Categories=Utility;
 """
 
 
-def install_shortcut(workspace: Workspace, home_is_named: bool) -> str:
+def install_shortcut(workspace: Workspace) -> str:
     """Makes the shortcut, or replaces the one that ccs made before. Returns its path."""
     system = workspace.locations.system
-    job = job_for(workspace.locations, [], home_is_named, [], os.environ)
+    job = job_for(workspace, [], [], os.environ)._replace(module="ccs.gui")
     path = _place(workspace)
     try:
         _own_files(path, system)
@@ -50,9 +48,8 @@ def install_shortcut(workspace: Workspace, home_is_named: bool) -> str:
         else:
             _write(path, _desktop_entry(job), 0o644)
     except OSError as error:
-        raise Refusal(
-            f"{path} cannot be written ({why(error)}). Check its folder, and try again."
-        ) from None
+        step = "Check its folder, and try again."
+        raise refuse("unwritable", f"{path} cannot be written ({why(error)}).", step) from None
     return path
 
 
@@ -65,7 +62,8 @@ def remove_shortcut(workspace: Workspace) -> str | None:
         for file in files:
             os.unlink(file)
     except OSError as error:
-        raise Refusal(f"{path} cannot be removed ({why(error)}). Delete it by hand.") from None
+        step = "Delete it by hand."
+        raise refuse("unwritable", f"{path} cannot be removed ({why(error)}).", step) from None
     if files and system is System.MACOS:
         for folder in (*map(os.path.dirname, _bundle_files(path)), path):
             with suppress(OSError):  # it holds something that ccs did not put there
@@ -105,9 +103,8 @@ def _own_files(path: str, system: System) -> list[str]:
     found = [file for file in expected if os.path.lexists(file)]
     mark = _MARK.encode("utf-16-le" if system is System.WINDOWS else "utf-8")
     if os.path.islink(path) or not all(_holds(file, mark) for file in found):
-        raise Refusal(
-            f"ccs did not make {path}, and leaves it alone. Rename or delete it, and try again."
-        )
+        step = "Rename or delete it, and try again."
+        raise refuse("conflict", f"ccs did not make {path}, and leaves it alone.", step)
     return found
 
 
@@ -134,9 +131,8 @@ def _write(path: str, content: bytes, permissions: int) -> None:
 
 
 def _desktop_entry(job: Job) -> bytes:
-    command = [job.python, *_START, *job.arguments]
-    if "=" in job.python:  # env would take it for a variable
-        command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
+    # env would take a path with an equals sign for a variable.
+    command = job.through_shell if "=" in job.python else job.command
     # env is used even without variables, so that the program has no % to escape.
     settings = [f"{name}={value}" for name, value in job.environment.items()]
     line = " ".join(["/usr/bin/env", *map(_exec_word, [*settings, *command])])
@@ -150,8 +146,8 @@ def _exec_word(text: str) -> str:
 
 
 def _launcher(job: Job) -> bytes:
-    exports = [f"export {name}={shlex.quote(value)}" for name, value in job.environment.items()]
-    start = "exec " + shlex.join([job.python, *_START, *job.arguments])
+    exports = [f"export {assignment}" for assignment in job.assignments]
+    start = "exec " + shlex.join(job.command)
     return "\n".join(["#!/bin/sh", f"# {_MARK}", *exports, start, ""]).encode()
 
 
@@ -171,28 +167,19 @@ def _bundle_info() -> bytes:
 
 
 def _windows_link(job: Job) -> bytes:
-    from subprocess import list2cmdline
-
-    program = os.path.join(os.path.dirname(job.python), "pythonw.exe")
-    if variable := re.search(r"%\w+%", program):
-        raise Refusal(
-            f"Windows would read {variable[0]} in {program} as a variable. "
-            "Install ccs in another folder, and try again."
-        )
+    program, arguments = job.for_windows("ccs.gui.shortcuts", "Windows")
     if not os.path.isfile(program):
-        raise Refusal(
-            f"{program} is missing, and only it starts without a console. "
-            "Install ccs with a Python that has it, and try again."
-        )
-    # A link cannot set variables, and cannot escape %NAME%. This module unpacks both.
-    packed = json.dumps([job.environment, job.arguments]).replace("%", r"\u0025")
-    return _shell_link(program, list2cmdline(["-P", "-m", "ccs.gui.shortcuts", packed]))
+        message = f"{program} is missing, and only it starts without a console."
+        raise refuse("not_found", message, "Install ccs with a Python that has it, and try again.")
+    return _shell_link(program, arguments)
 
 
 def _shell_link(program: str, arguments: str) -> bytes:
     """Has the Windows shell write the link, through IShellLinkW and IPersistFile."""
     if sys.platform != "win32":
-        raise Refusal("Only Windows can make a Start-menu shortcut. Run this on Windows.")
+        raise refuse(
+            "invalid", "Only Windows can make a Start-menu shortcut.", "Run this on Windows."
+        )
     import ctypes
 
     def guid(first: str) -> bytes:

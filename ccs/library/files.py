@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ccs.claude import CONFIG_KINDS, Session, Survey
+from ccs.claude import Place, Session, Survey, folders_in
 from ccs.core import Plan
 from ccs.library.store.records import CONFIG, File
 from ccs.messages import HoldBack
@@ -13,29 +13,29 @@ from journal import Copy, Effect, Stat
 _LARGEST_EDIT = 10 << 20
 
 
-class Belonging(NamedTuple):
+class LocalFile(NamedTuple):
     relative: str  # its path in the library, from the session's folder
     path: str
     stat: Stat
 
 
-def belongings(
+def files_of(
     survey: Survey, session: Session, is_excluded: Callable[[Session], bool]
-) -> Iterator[Belonging]:
+) -> Iterator[LocalFile]:
     """The regular files of a session and of its earlier transcripts."""
-    projects, config = survey.projects, survey.locations.config
+    projects, config = survey.projects, survey.profile.folder
     earlier = dict.fromkeys(each for row in session.rows for each in row.facts.lineage)
     for each in (session, *filter(None, map(survey.session_by_id.get, earlier))):
         if (transcript := each.transcript) is None or is_excluded(each):
             continue
-        yield Belonging(os.path.basename(transcript.path), transcript.path, transcript.stat)
+        yield LocalFile(os.path.basename(transcript.path), transcript.path, transcript.stat)
         found = [("", transcript.folder, entry) for entry in projects.side_files(transcript)]
-        for kind in CONFIG_KINDS:
+        for kind in folders_in(Place.PROFILE):
             entries = projects.tree(config, os.path.join(kind, transcript.id))
             found += [(f"{CONFIG}/", config, entry) for entry in entries]
         for prefix, folder, (relative, stat) in found:
             if stat.is_file:
-                yield Belonging(
+                yield LocalFile(
                     prefix + relative.replace(os.sep, "/"), os.path.join(folder, relative), stat
                 )
 
@@ -44,12 +44,14 @@ def local_path(survey: Survey, file: File, folder: str, owner: str) -> str:
     """Where a library file goes, for a transcript with the id `owner` that lives in `folder`."""
     names = file.names
     if names[0] == CONFIG:
-        base, names = survey.locations.config, [names[1], owner, *names[3:]]
+        base, names = survey.profile.folder, [names[1], owner, *names[3:]]
     else:
         base, names = folder, [owner + names[0].removeprefix(file.owner), *names[1:]]
     path = os.path.join(base, *names)
     if survey.disk.resolve(path) != os.path.join(survey.disk.resolve(base), *names):
-        raise HoldBack(f"{path} leads through a link, which ccs does not write through")
+        raise HoldBack(
+            "unwritable", f"{path} leads through a link, which ccs does not write through"
+        )
     return path
 
 
@@ -60,16 +62,10 @@ def put(plan: Plan, survey: Survey, source: str, target: str, file: File) -> lis
         return []
     if there is None or survey.holds(source, target):
         return [Copy(target, source, file.size, file.digest, file.mtime_ns, there)]
-    if _is_rewritten_by_design(file) and file.size <= _LARGEST_EDIT:
+    if file.belonging and file.belonging.is_state and file.size <= _LARGEST_EDIT:
         old, new = survey.read(target), survey.read(source)
         if old and new and new.digest == file.digest:
             return [plan.replace(old, new.data, file.mtime_ns)]  # the journal keeps the old one
-    raise HoldBack(
-        f"{target} has content that {source} lacks, so both stay. To let the second take its "
-        "place, move the first somewhere safe"
-    )
-
-
-def _is_rewritten_by_design(file: File) -> bool:
-    """A task list or a subagent's description is state. All else is a record of what happened."""
-    return file.names[:2] == [CONFIG, "tasks"] or file.path.endswith(".meta.json")
+    message = f"{target} has content that {source} lacks, so both stay."
+    step = "To let the second take its place, move the first somewhere safe."
+    raise HoldBack("conflict", message, step)

@@ -1,4 +1,4 @@
-"""Plans `ccs library hook install` and `uninstall`: one edit of Claude Code's settings."""
+"""The hook by which Claude Code has a session published after every turn."""
 
 import os
 import shlex
@@ -11,13 +11,30 @@ from ccs.core import Plan, Workspace, apply, survey_to_change, write_log
 from ccs.launchers.job import job_for
 from ccs.library.settings import require_unattended_sharing
 from ccs.library.share import ShareOptions, plan_share
-from ccs.messages import Refusal, why
+from ccs.messages import Refusal, refuse, why
 from journal import codec
 
 # The first wait lets the turn reach the disk. The others are for another ccs, or a further write.
 _WAITS = (1.5, 2, 5, 15)
 ARGUMENTS = ("library", "hook", "run")
 _EVENTS = ("Stop", "SessionEnd")
+
+
+def plan_hook(
+    workspace: Workspace,
+    *,
+    install: bool,
+    data_dirs: Sequence[str] = (),
+    environ: Mapping[str, str] = os.environ,
+) -> Plan:
+    """`data_dirs` and `environ` are the workspace's."""
+    command = None
+    if install:
+        require_unattended_sharing(workspace)
+        job = job_for(workspace, ARGUMENTS, data_dirs, environ)
+        # Claude Code runs this in a POSIX shell. Even with ccs gone, it must not fail the turn.
+        command = " ".join([*job.assignments, shlex.join(job.command), "2>/dev/null || true"])
+    return _plan(survey_to_change(workspace), workspace.claude_settings, command)
 
 
 def _plan(survey: Survey, path: str, command: str | None) -> Plan:
@@ -28,7 +45,8 @@ def _plan(survey: Survey, path: str, command: str | None) -> Plan:
         fields = document.fields() if document else {}
         changed = _with_hook(fields, command)
     except (OSError, ValueError) as error:
-        raise Refusal(f"{path} cannot be changed safely: {why(error)}. Mend it first.") from None
+        message = f"{path} cannot be changed safely: {why(error)}."
+        raise refuse("unreadable", message, "Mend it first.") from None
     if changed == fields:
         plan.note(f"The hook is {'already' if command else 'not'} installed.")
     elif document:
@@ -75,26 +93,6 @@ def _without_ours(group: Any) -> list[Any]:
 
 def _is_ours(hook: Any) -> bool:
     return isinstance(hook, dict) and f"-m ccs {' '.join(ARGUMENTS)}" in str(hook.get("command"))
-
-
-def plan_hook(
-    workspace: Workspace,
-    *,
-    install: bool,
-    data_dirs: Sequence[str] = (),
-    environ: Mapping[str, str] = os.environ,
-) -> Plan:
-    """`data_dirs` and `environ` are the workspace's."""
-    command = None
-    if install:
-        require_unattended_sharing(workspace)
-        named = [workspace.directory(folder) for folder in data_dirs]
-        is_named = workspace.named_home is not None
-        job = job_for(workspace.locations, ARGUMENTS, is_named, named, environ)
-        variables = (f"{name}={shlex.quote(value)}" for name, value in job.environment.items())
-        # Claude Code runs this in a POSIX shell. Even with ccs gone, it must not fail the turn.
-        command = " ".join([*variables, shlex.join(job.command), "2>/dev/null || true"])
-    return _plan(survey_to_change(workspace), workspace.claude_settings, command)
 
 
 def publish_turn(

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ccs.core import Workspace
 from ccs.library.clouds import cloud_of
-from ccs.library.settings import open_library
+from ccs.library.library import open_library
 from ccs.stored import Settings
 
 
@@ -45,7 +45,7 @@ def library_overview(workspace: Workspace) -> LibraryOverview:
         # An imported copy has the same last message and a stamp, so the smaller is the author's.
         for latest in [max(entries, key=lambda e: (e.record.last_used, -e.record.transcript.size))]
     ]
-    warnings = [f"{path}: {reason}" for path, reason in library.problems.items()]
+    warnings = [f"{path}: {reason}" for path, reason in library.store.problems.items()]
     if settings.library and not workspace.disk.is_folder(library.folder):
         warnings.append(f"{library.folder} does not exist. Is its drive or its sync client off?")
     return LibraryOverview(

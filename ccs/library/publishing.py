@@ -2,23 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
-from ccs.claude import Session, Survey
-from ccs.core import Plan
-from ccs.library.files import Belonging, belongings, put
+from ccs.claude import Outline, Session, Survey
+from ccs.core import About, Plan
+from ccs.library.files import LocalFile, files_of, put
 from ccs.library.git import Repositories
-from ccs.library.store.format1 import Library, LibraryCopy
-from ccs.library.store.records import (
-    MACHINE_NAME,
-    RECORD_NAME,
-    File,
-    MachineFile,
-    Record,
-    is_safe,
-    parse_record,
-)
-from ccs.messages import HoldBack, short, why
+from ccs.library.library import Library
+from ccs.library.store.interface import LibraryCopy
+from ccs.library.store.records import MACHINE_NAME, File, MachineFile, Record, is_safe
+from ccs.library.writing import folder_for_copy, put_record, target_for
+from ccs.messages import SEE_DOCTOR, HoldBack, cannot_read, short, suggest
 from ccs.sidebars.row_fields import for_other_machine
 from ccs.sidebars.row_rules import latest_first, read_allowed
 from journal import Copy, Effect, codec
@@ -47,7 +40,7 @@ class Publisher:
         """So that another machine with the same name notices."""
         path = os.path.join(self._library.own_folder, MACHINE_NAME)
         current, data = self._survey.read(path), codec.encode(MachineFile(self._machine_id), 2)
-        effect = self._plan.replace(current, data) if current else self._plan.create(path, data)
+        effect = self._plan.write(path, current, data)
         self._plan.add(
             f"Machine {self._library.machine}",
             [effect],
@@ -56,24 +49,21 @@ class Publisher:
         )
 
     def publish(self, session: Session) -> None:
-        try:
-            self._publish(session)
-        except HoldBack as held:
-            self._plan.hold(session.label, f"not published: {held}")
-        except (OSError, ValueError) as error:
-            place = getattr(error, "filename", None) or "a file"
-            self._plan.hold(session.label, f"not published: {place} cannot be read ({why(error)})")
+        """Plan to bring this machine's copy of a session up to date, or hold it."""
+        with self._plan.holding(session.label, "not published: "):
+            try:
+                self._publish(session)
+            except (OSError, ValueError) as error:
+                raise HoldBack("unreadable", cannot_read(None, error)) from None
 
     def _publish(self, session: Session) -> None:
         assert session.transcript
         plan, old = self._plan, self._library.own_entry(session.id)
         if len(session.copies) > 1:
-            raise HoldBack("it is in two folders. See `ccs doctor`.")
-        folder = os.path.join(self._library.own_folder, session.transcript.id)
-        if "newer ccs" in self._library.problems.get(folder, ""):
-            raise HoldBack("a newer ccs wrote its copy in the library. Update ccs.")
+            raise HoldBack("conflict", "it is in two folders.", SEE_DOCTOR)
+        folder = folder_for_copy(self._library, session.transcript.id)
         files = self._intact_files(old) if old else {}
-        mine = filter(self._can_travel, belongings(self._survey, session, self._is_excluded))
+        mine = filter(self._can_travel, files_of(self._survey, session, self._is_excluded))
         changed = [each for each in mine if not _is_published(each, files.get(each.relative))]
         whole = old and not changed and len(files) == len(old.record.files)
         if old and whole and self._is_current(session, old.record):
@@ -83,46 +73,31 @@ class Publisher:
         for relative, path, stat in changed:
             digest = self._survey.digest(path, stat.size) or ""
             file = File(relative, stat.size, digest, stat.mtime_ns)
-            target = os.path.join(folder, *relative.split("/"))
-            if self._survey.disk.resolve(target) != target:
-                raise HoldBack(f"{target} leads through a link, which the library never follows")
+            target = target_for(self._survey, folder, file)
             try:
                 effects += put(plan, self._survey, path, target, file)
                 files[relative] = file
             except HoldBack as held:
                 if file.is_transcript and file.owner == session.transcript.id:
-                    restore = f"`ccs library restore {short(session.id)} --apply`"
-                    raise HoldBack(
-                        f"{held}. Before that, {restore} makes it a session here"
-                    ) from None
+                    restore = suggest("library restore", short(session.id), apply=True)
+                    step = "Before that, " + restore + " makes it a session here"
+                    raise held.problem.within("", "", step).held() from None
                 if file.is_transcript:
                     raise
-                plan.hold(session.label, f"one of its files is not published: {held}")
-        data = codec.encode(self._record(session, list(files.values()), old))
-        try:
-            parse_record(data, session.transcript.id)
-        except ValueError as error:
-            raise HoldBack(f"other machines would pass its record over, because {error}") from None
-        path = os.path.join(folder, RECORD_NAME)
-        current = self._survey.read(path)
-        if current is None or current.data != data:
-            effects.append(plan.replace(current, data) if current else plan.create(path, data))
+                plan.hold(session.label, held.problem.within("one of its files is not published: "))
+        record = self._record(session, list(files.values()), old)
+        effects += put_record(plan, self._survey, folder, record)
         if effects:
             replaces = old is not None or any(isinstance(e, Copy) and e.replaces for e in effects)
             stays = "A library copy that was brought up to date stays so." if replaces else None
-            about: dict[str, Any] = {
-                "session_id": session.transcript_id,
-                "section": "Publish",
-                "stays": stays,
-            }
-            plan.add(session.label, effects, detail="update" if old else "new", **about)
+            about: About = {"session_id": session.transcript_id, "section": "Publish"}
+            about |= {"stays": stays, "detail": "update" if old else "new"}
+            plan.add(session.label, effects, **about)
 
-    def _can_travel(self, belonging: Belonging) -> bool:
-        safe = is_safe(belonging.relative)
-        if not safe and not belonging.relative.endswith(".desktop-released.json"):
-            self._plan.note(
-                f"Not every system allows this name, so it stays here: {belonging.path}"
-            )
+    def _can_travel(self, local: LocalFile) -> bool:
+        kind, safe = File(local.relative, 0, "", 0).belonging, is_safe(local.relative)
+        if not safe and kind and kind.shared:
+            self._plan.note(f"Not every system allows this name, so it stays here: {local.path}")
         return safe
 
     def _intact_files(self, entry: LibraryCopy) -> dict[str, File]:
@@ -132,7 +107,7 @@ class Publisher:
         return {file.path: file for file in there if file.owner in owners}
 
     def _is_there(self, entry: LibraryCopy, file: File) -> bool:
-        found = self._survey.stat(entry.path_of(file))
+        found = self._library.store.stat(entry, file)
         return found is not None and found.size == file.size
 
     def _is_current(self, session: Session, record: Record) -> bool:
@@ -151,7 +126,7 @@ class Publisher:
         if old and old.record.transcript.digest == main.digest:
             messages = old.record.messages
         else:
-            messages = len(survey.outline(transcript.path, main.size).ids)
+            messages = len(Outline(survey.disk, transcript.path, main.size).ids)
         return Record(
             transcript.id,
             self._machine_id,
@@ -170,6 +145,6 @@ class Publisher:
         )
 
 
-def _is_published(belonging: Belonging, file: File | None) -> bool:
-    stat = belonging.stat
+def _is_published(local: LocalFile, file: File | None) -> bool:
+    stat = local.stat
     return file is not None and (file.size, file.mtime_ns) == (stat.size, stat.mtime_ns)

@@ -1,16 +1,13 @@
-"""Which library and which machine name are meant, and the settings that say so."""
+"""Chooses the library's folder and this machine's name, and checks that both can be used."""
 
 import os
-import re
 import uuid
-from contextlib import suppress
 
 from ccs.claude import paths
 from ccs.core import Plan, Proposal, Workspace, changing_settings, propose_setting
 from ccs.library.clouds import cloud_of
-from ccs.library.store.format1 import Library
-from ccs.library.store.records import MACHINE
-from ccs.messages import Refusal, argument, quoted, why
+from ccs.library.library import Library, default_machine_name, library_folder, open_library
+from ccs.messages import option, refuse, suggest, why
 from ccs.stored import Settings, SettingsChange
 from journal import own_files
 
@@ -20,66 +17,30 @@ CLOUD_WARNING = (
 )
 
 
-def default_machine_name() -> str:
-    import socket
-
-    host = socket.gethostname().partition(".")[0]
-    return re.sub(r"[\W_]+", "-", host)[:60].strip("-") or "machine"
-
-
-def open_library(
-    workspace: Workspace, settings: Settings, folder: str | None = None, machine: str | None = None
-) -> Library:
-    """By default the one in the settings. It need not exist."""
-    real = _folder(workspace, settings) if folder is None else workspace.directory(folder)
-    name = machine if machine is not None else settings.machine or default_machine_name()
-    if not MACHINE.fullmatch(name):
-        raise Refusal(f"{quoted(name)} cannot be a machine's name. Use letters, digits and dashes.")
-    # In lower case, so that it is one name on every file system.
-    return Library(workspace.disk, real, name.lower())
-
-
-def library_if_any(workspace: Workspace) -> Library | None:
-    with suppress(Refusal, OSError):
-        settings = workspace.stores.load(Settings)
-        if workspace.disk.is_folder(_folder(workspace, settings)):
-            return open_library(workspace, settings)
-    return None
-
-
-def known_libraries(workspace: Workspace) -> list[Library]:
-    """The one in use, then all that were used before, as far as they are there."""
-    with suppress(Refusal, OSError):
-        settings = workspace.stores.load(Settings)
-        folders = dict.fromkeys([_folder(workspace, settings), *settings.libraries])
-        there = filter(workspace.disk.is_folder, folders)
-        return [open_library(workspace, settings, folder) for folder in there]
-    return []
-
-
-def _folder(workspace: Workspace, settings: Settings) -> str:
-    return workspace.directory(settings.library or os.path.join("~", ".ccs-library"))
-
-
 def require_usable(workspace: Workspace, settings: Settings, folder: str) -> None:
     disk, where = workspace.disk, workspace.locations
-    for taken in (where.config, where.own, *(data_dir.path for data_dir in where.data_dirs)):
+    for taken in (
+        where.profile.folder,
+        where.own,
+        *(data_dir.path for data_dir in where.data_dirs),
+    ):
         if paths.overlap(folder, taken):
-            raise Refusal(f"{folder} overlaps {taken}. Give the library a folder of its own.")
+            step = "Give the library a folder of its own."
+            raise refuse("invalid", f"{folder} overlaps {taken}.", step)
     if disk.is_folder(folder):
         return
     if disk.stat(folder):
-        raise Refusal(f"{folder} is not a folder. Correct the path.")
-    is_default = folder == _folder(workspace, Settings())
+        raise refuse("invalid", f"{folder} is not a folder.", "Correct the path.")
+    is_default = folder == library_folder(workspace, Settings())
     if not is_default and not disk.is_folder(parent := os.path.dirname(folder)):
-        raise Refusal(
-            f"{parent} does not exist. Create it, start its sync client, or correct the path."
-        )
+        step = "Create it, start its sync client, or correct the path."
+        raise refuse("not_found", f"{parent} does not exist.", step)
     if not is_default and folder in (settings.library, *settings.libraries):
-        raise Refusal(
-            f"{folder} does not exist. If its drive or its sync client is off, start that. "
-            "Otherwise create it, or choose another with `ccs library use DIR`."
+        first = "If its drive or its sync client is off, start that."
+        second = (
+            "Otherwise create it, or choose another with " + suggest("library use", "DIR") + "."
         )
+        raise refuse("not_found", f"{folder} does not exist.", first, second)
 
 
 def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bool) -> str | None:
@@ -89,8 +50,11 @@ def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bo
         return None
     warning = CLOUD_WARNING.format(folder=folder, cloud=cloud)
     if not yes:
-        raise Refusal(
-            f"{warning} To agree, add --yes, as in `ccs library use {argument(folder)} --yes`."
+        example = suggest("library use", folder, yes=True)
+        raise refuse(
+            "needs_consent",
+            warning,
+            "To agree, add " + option(yes=True) + ", as in " + example + ".",
         )
     return warning
 
@@ -111,7 +75,8 @@ def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str 
         try:
             own_files.make_folders(workspace.disk, real)
         except OSError as error:
-            raise Refusal(f"{real} cannot be made ({why(error)}). Choose another folder.") from None
+            message = f"{real} cannot be made ({why(error)})."
+            raise refuse("unwritable", message, "Choose another folder.") from None
         agreed = [real] if warning else []
         SettingsChange(real, libraries=[real], agreed_clouds=agreed).apply_to(settings)
     return warning

@@ -1,6 +1,6 @@
 """Plans `ccs share`: publishes this machine's sessions and imports those of others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -10,18 +10,19 @@ from ccs.core import (
     APP_CLOSED,
     Plan,
     Workspace,
+    about_of,
     choose_session,
     matching,
     objection,
     survey_to_change,
 )
-from ccs.library.importing.importer import Importer
+from ccs.library.importing.importer import Importer, seen_key
 from ccs.library.importing.places import Places
-from ccs.library.library import with_library
+from ccs.library.library import Library, with_library
 from ccs.library.publishing import Publisher
 from ccs.library.settings import agree_to_cloud, cloud_warning, usable_library
-from ccs.library.store.format1 import Library, LibraryCopy
-from ccs.messages import DAY_MS, Refusal, count, quoted
+from ccs.library.store.interface import LibraryCopy
+from ccs.messages import DAY_MS, SEE_LIST, Refusal, count, option, quoted, refuse, suggest
 from ccs.stored import Seen, Settings
 
 DEFAULT_DAYS = 14
@@ -46,26 +47,48 @@ def is_excluded(settings: Settings, identifier: str, *directories: str | None) -
     )
 
 
+def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Plan:
+    options = options or ShareOptions()
+    settings, library = usable_library(workspace, options.dir, options.machine)
+    warning = cloud_warning(workspace, settings, library.folder, options.yes)
+    maps = dict(_mapping(workspace, text) for text in options.map)
+    new_maps = {old: new for old, new in maps.items() if settings.maps.get(old) != new}
+    settings.maps |= maps
+    seen, seen_before = _seen(workspace), _seen(workspace)
+    plan = _plan(workspace, library, options, settings, seen)
+    plan.settings.maps = new_maps
+    plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
+    if warning:
+        agree_to_cloud(plan, library.folder, warning)
+    elif plan.groups and not (options.dir or settings.library or library.entries):
+        choose = suggest("library use", "DIR")
+        plan.note("To reach another machine, choose a synced folder with " + choose + ".")
+    theirs = [copy.record.directory or "" for copy in library.all_copies]
+    for old in maps:
+        if all(not paths.is_within(directory, old) for directory in theirs):
+            plan.warn(f"No shared session is under {old}. OLD must be the full path over there.")
+    if seen != seen_before:
+        with suppress(OSError):
+            workspace.stores.save(seen)
+    return plan.using(settings, library.folder)
+
+
 def _plan(
-    survey: Survey,
-    library: Library,
-    options: ShareOptions,
-    settings: Settings,
-    seen: Seen,
-    app_objection: Callable[[], str | None],
+    workspace: Workspace, library: Library, options: ShareOptions, settings: Settings, seen: Seen
 ) -> Plan:
-    """`seen` is brought up to date with what was compared."""
+    """Plan the imports, then the publishing. `seen` is brought up to date on the way."""
+    survey = survey_to_change(workspace)
     plan = Plan("share", f"Share through {library.folder}, as {library.machine}")
     library.require_own_name(settings)
     selection = _Selection(survey, library, options, settings)
     if not options.publish_only:
         _import(plan, survey, library, selection, seen)
-    if plan.groups and (objection := app_objection()):
-        plan.hold(count(len(plan.groups), "import"), f"waiting. {objection}")
+    if plan.groups and (problem := objection(workspace, [APP_CLOSED])):
+        plan.hold(count(len(plan.groups), "import"), problem.within("waiting. "))
         plan.drop_changes()
     if not plan.groups:
         plan.guards.clear()
-    importing = {str(group.about["session_id"]).lower() for group in plan.groups}
+    importing = {str(about_of(group)["session_id"]).lower() for group in plan.groups}
     publisher = Publisher(plan, survey, library, settings.machine_id, selection.excludes)
     before = len(plan.groups)
     for session in survey.sessions:
@@ -77,9 +100,8 @@ def _plan(
                 publisher.publish(session)
     if library.owner() != settings.machine_id and len(plan.groups) > before:
         publisher.claim_name()
-    for path, reason in survey.projects.unreadable.items():
-        plan.hold(path, f"it cannot be read ({reason})")
-    for path in library.conflict_copies:
+    plan.hold_unreadable(survey.projects.unreadable)
+    for path in library.store.conflict_copies:
         plan.note(f"A sync client's conflict copy is passed over: {path}")
     return plan
 
@@ -89,14 +111,14 @@ def _import(
 ) -> None:
     places = Places(survey, selection.settings.maps)
     importer = Importer(plan, survey, library, places, seen, selection.settings.excluded)
-    entries = (entry for copies in library.entries.values() for entry in copies)
     # The newest first: a row follows the conversation that it has gone on to.
     by_age = sorted(library.entries.values(), key=lambda copies: -copies[0].record.last_used)
     for entry in (entry for copies in by_age for entry in copies):
         if entry.machine != library.machine and selection.wants(entry, places):
             importer.take(entry, selection.to_fork)
-    seen.held = {entry.key: seen.held[entry.key] for entry in entries if entry.key in seen.held}
-    for path, reason in library.problems.items():
+    keys = map(seen_key, library.all_copies)
+    seen.held = {key: seen.held[key] for key in keys if key in seen.held}
+    for path, reason in library.store.problems.items():
         if not paths.is_within(path, library.own_folder):
             plan.hold(path, reason)
 
@@ -117,7 +139,7 @@ class _Selection:
             None if options.only is None else {s.id for s in matching(everything, options.only)}
         )
         if self._only == set():
-            raise Refusal(f"No session matches {quoted(options.only)}. `ccs list` shows them all.")
+            raise refuse("not_found", f"No session matches {quoted(options.only)}.", SEE_LIST)
 
     def wants(self, entry: LibraryCopy, places: Places) -> bool:
         record, identifier = entry.record, entry.record.id.lower()
@@ -162,34 +184,6 @@ class _Selection:
         }
 
 
-def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Plan:
-    options = options or ShareOptions()
-    settings, library = usable_library(workspace, options.dir, options.machine)
-    warning = cloud_warning(workspace, settings, library.folder, options.yes)
-    maps = dict(_mapping(workspace, text) for text in options.map)
-    new_maps = {old: new for old, new in maps.items() if settings.maps.get(old) != new}
-    settings.maps |= maps
-    seen, seen_before = _seen(workspace), _seen(workspace)
-    app_objection = partial(objection, workspace, [APP_CLOSED])
-    plan = _plan(survey_to_change(workspace), library, options, settings, seen, app_objection)
-    plan.settings.maps = new_maps
-    plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
-    if warning:
-        agree_to_cloud(plan, library.folder, warning)
-    elif plan.groups and not (options.dir or settings.library or library.entries):
-        plan.note("To reach another machine, choose a synced folder with `ccs library use DIR`.")
-    theirs = [
-        entry.record.directory or "" for copies in library.entries.values() for entry in copies
-    ]
-    for old in maps:
-        if all(not paths.is_within(directory, old) for directory in theirs):
-            plan.warn(f"No shared session is under {old}. OLD must be the full path over there.")
-    if seen != seen_before:
-        with suppress(OSError):
-            workspace.stores.save(seen)
-    return plan.using(settings, library.folder)
-
-
 def _require_still_included(
     workspace: Workspace, plan: Plan, options: ShareOptions, excluded: list[str]
 ) -> None:
@@ -197,7 +191,8 @@ def _require_still_included(
     if set(workspace.stores.load(Settings).excluded) - set(excluded):
         fresh = plan_share(workspace, options)
         if not all(fresh.touches(e.path) for group in plan.groups for e in group.effects):
-            raise Refusal("A part of this plan has been excluded since. Run the command again.")
+            message = "A part of this plan has been excluded since."
+            raise refuse("stale", message, "Run the command again.")
 
 
 def _seen(workspace: Workspace) -> Seen:
@@ -215,5 +210,8 @@ def _mapping(workspace: Workspace, text: str) -> tuple[str, str]:
             return old, workspace.directory(new)
     old, _, new = text.partition("=")
     if old.strip() and new.strip():
-        raise Refusal(f"{new} is not a folder on this machine. Create it, or correct --map.")
-    raise Refusal(f"--map {text} must be OLD=NEW, where NEW is a folder on this machine.")
+        step = "Create it, or correct " + option(map=True) + "."
+        raise refuse("not_found", f"{new} is not a folder on this machine.", step)
+    raise refuse(
+        "invalid", option(map=text) + " must be OLD=NEW, where NEW is a folder on this machine."
+    )

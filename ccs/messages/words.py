@@ -8,7 +8,6 @@ import os
 import shlex
 
 DAY_MS = 86_400_000
-NO_SIDEBAR = "No sidebar was found. If the desktop app keeps one, give --data-dir DIR."
 
 
 def short(identifier: str) -> str:
@@ -33,3 +32,9 @@ def argument(text: str) -> str:
 
 def why(error: Exception) -> str:
     return (isinstance(error, OSError) and error.strerror) or str(error)
+
+
+def cannot_read(subject: str | None, reason: str | Exception) -> str:
+    """Say that something cannot be read, and why. Without a subject, the error's file is named."""
+    subject = subject or getattr(reason, "filename", None) or "a file"
+    return f"{subject} cannot be read ({reason if isinstance(reason, str) else why(reason)})"

@@ -4,9 +4,19 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ccs.claude import Fields, Row, Session, Survey, TreeItem, paths, registry_path
+from ccs.claude import (
+    Fields,
+    Place,
+    Row,
+    Session,
+    Survey,
+    TreeItem,
+    folders_in,
+    paths,
+    registry_path,
+)
 from ccs.core import NO_CLI, Plan, Workspace, survey_to_change
-from ccs.messages import Refusal, argument, why
+from ccs.messages import Refusal, argument, problem_of, refuse, suggest, why
 from ccs.move.relocation import (
     Relocation,
     require_known_naming,
@@ -33,21 +43,26 @@ def plan_project_move(
     require_folder(survey, new, "Rename or move the project's folder first")
     require_known_naming(survey)
     if all(paths.below(each, new) == [] for each in spellings):
-        raise Refusal("OLD and NEW are the same folder. Give the path that it had before.")
-    if paths.worktree_of(spellings[0]) and not paths.worktree_of(new):
-        raise Refusal(
-            "OLD is one of Claude's worktrees and NEW is not, so the app could later remove NEW. "
-            "Move its sessions one by one, with `ccs move SESSION DIR`."
+        raise refuse(
+            "invalid", "OLD and NEW are the same folder.", "Give the path that it had before."
         )
+    if paths.worktree_of(spellings[0]) and not paths.worktree_of(new):
+        message = (
+            "OLD is one of Claude's worktrees and NEW is not, so the app could later remove NEW."
+        )
+        step = "Move its sessions one by one, with " + suggest("move", "SESSION", "DIR") + "."
+        raise refuse("invalid", message, step)
     for spelling in spellings:
         if paths.below(spelling, new) != []:
             plan = _ProjectMove(survey, spelling, new, force).plan()
             if plan.groups or plan.held or plan.skipped:
                 return plan
-    raise Refusal(
-        f"Nothing of Claude's is under {spellings[0]} to move. It may have moved already; "
-        "`ccs list --full` shows each session's directory."
+    step = (
+        "It may have moved already; "
+        + suggest("list", full=True)
+        + " shows each session's directory."
     )
+    raise refuse("not_found", f"Nothing of Claude's is under {spellings[0]} to move.", step)
 
 
 class _ProjectMove:
@@ -57,7 +72,7 @@ class _ProjectMove:
         self._old = old
         self._new = new
         self._force = force
-        self._memories = {survey.projects.folder_for(old): old}
+        self._project_folders = {survey.projects.folder_for(old): old}
 
     def plan(self) -> Plan:
         plan, survey = self._plan, self._survey
@@ -66,18 +81,18 @@ class _ProjectMove:
             try:
                 self._move_session(session)
             except Refusal as refusal:
-                plan.hold(session.label, " ".join([str(refusal), *refusal.candidates]))
-        for folder, directory in self._memories.items():
-            self._merge_memory(folder, directory)
+                plan.hold(session.label, problem_of(refusal))
+        for folder, directory in self._project_folders.items():
+            for name in folders_in(Place.PROJECT):
+                self._merge_folder(folder, directory, name)
         for data_dir in survey.locations.data_dirs:
             if not data_dir.vacated:
                 self._rewrite(registry_path(data_dir), self._with_registry_moved)
-        self._rewrite(survey.locations.claude_json, self._with_projects_moved)
+        self._rewrite(survey.profile.claude_json, self._with_projects_moved)
         if plan.groups:
             rows = [row for session in sessions for row in session.rows]
             hold_unseen_rows(plan, survey, rows, {session.id for session in sessions})
-            for path, reason in survey.projects.unreadable.items():
-                plan.hold(path, f"it cannot be read ({reason}), so any session there stays")
+            plan.hold_unreadable(survey.projects.unreadable, ", so any session there stays")
         if plan.held:
             plan.note("Once what is held has been seen to, the same command finishes the move.")
         return plan
@@ -125,8 +140,8 @@ class _ProjectMove:
             folder = survey.projects.folder_for(directory)
             transcript = transcript_to_move(survey, session.id, folder)
             assert transcript
-            self._memories.setdefault(survey.projects.folder_for(recorded), recorded)
-            emptied = [os.path.join(transcript.folder, "memory")]
+            self._project_folders.setdefault(survey.projects.folder_for(recorded), recorded)
+            emptied = [os.path.join(transcript.folder, name) for name in folders_in(Place.PROJECT)]
             if not self._force:
                 require_settled(survey, transcript)
             relocation.carry(transcript, folder, directory, self._with_worktree_moved)
@@ -157,15 +172,16 @@ class _ProjectMove:
             moved["gitAnchors"] = [self._with_moved(anchor, _ANCHOR_PATHS) for anchor in anchors]
         return moved
 
-    def _merge_memory(self, folder: str, directory: str) -> None:
+    def _merge_folder(self, folder: str, directory: str, name: str) -> None:
+        """Carry one of the project's own belongings, such as its memory."""
         projects = self._survey.projects
         target = projects.folder_for(self._moved(directory))
         if target == folder:
             return
         try:
-            entries = list(projects.tree(folder, "memory"))
+            entries = list(projects.tree(folder, name))
         except OSError as error:
-            self._plan.hold(os.path.join(folder, "memory"), f"it cannot be read ({why(error)})")
+            self._plan.hold_unreadable({os.path.join(folder, name): why(error)})
             return
         # Folder names lose punctuation, so another project may keep its memory here too.
         neighbours = (copy.facts.directory for copy in projects.transcripts_in(folder))
@@ -173,16 +189,16 @@ class _ProjectMove:
         subfolders = [os.path.join(folder, e.relative) for e in entries if e.stat.is_folder]
         for entry in entries:
             if not entry.stat.is_folder:
-                self._carry_memory(folder, target, entry, shared, subfolders)
+                self._carry_file(folder, target, entry, shared, subfolders)
 
-    def _carry_memory(
+    def _carry_file(
         self, folder: str, target: str, entry: TreeItem, shared: bool, subfolders: list[str]
     ) -> None:
         relocation = Relocation(self._plan, self._survey)
         try:
             relocation.carry_files(folder, target, [entry], keep_source=shared)
         except Refusal as refusal:
-            self._plan.hold(entry.relative, str(refusal))
+            self._plan.hold(entry.relative, refusal.problem)
             return
         detail = "copied, since another project shares it" if shared else "moved"
         relocation.finish(entry.relative, subfolders, detail=detail)
@@ -194,11 +210,11 @@ class _ProjectMove:
                 return
             fields = document.fields()
         except (OSError, ValueError) as error:
-            self._plan.hold(path, f"it cannot be read ({why(error)}), so it keeps the old paths")
+            self._plan.hold_unreadable({path: why(error)}, ", so it keeps the old paths")
             return
         if (changed := change(fields)) == fields:
             return
-        if path == self._survey.locations.claude_json:
+        if path == self._survey.profile.claude_json:
             if reason := self._survey.live.threat_to_settings:
                 self._plan.hold(path, reason)
                 return

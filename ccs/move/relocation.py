@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any
-
-import msgspec
+from typing import Any, Unpack
 
 from ccs.claude import (
     Fields,
@@ -15,34 +13,18 @@ from ccs.claude import (
     paths,
     relocation_stamp,
     worktree_stamp,
+    worktree_state,
 )
-from ccs.core import IDLE, Plan, require_idle
-from ccs.messages import Refusal, short, why
-from journal import Copy, Effect, Group, Move, codec
+from ccs.core import IDLE, About, Plan, TranscriptMove, about_of, require_idle
+from ccs.messages import REPAIR, cannot_read, option, refuse, short, why
+from journal import Copy, Effect, Group, Move, codec, starts_with
 
 _RECENT_MS = 10 * 60 * 1000
 _NAMING_SAMPLE = 10
 
 
-class TranscriptMove(msgspec.Struct, frozen=True):
-    """One transcript's journey, kept in the log so that undo can make it backwards."""
-
-    id: str
-    from_folder: str
-    to_folder: str
-    from_directory: str | None
-    to_directory: str | None
-    size: int  # before the stamps
-    stamped_size: int
-    changed_worktree: bool = False
-
-
-def moves_of(group: Group) -> list[TranscriptMove]:
-    return msgspec.convert(group.about.get("legs", []), list[TranscriptMove])
-
-
 def directories_of(groups: Iterable[Group]) -> set[str | None]:
-    legs = (leg for group in groups for leg in moves_of(group))
+    legs = (leg for group in groups for leg in about_of(group).get("legs", []))
     return {directory for leg in legs for directory in (leg.from_directory, leg.to_directory)}
 
 
@@ -70,11 +52,11 @@ class Relocation:
         self._ids.append(transcript.id)
         try:
             transcript = self._survey.afresh(transcript)
-            worktree = self._survey.worktree_state(transcript)
+            worktree = worktree_state(self._survey.disk, transcript.path)
             side_files = self._survey.projects.side_files(transcript)
         except OSError as error:
-            raise Refusal(
-                f"{error.filename} cannot be read ({why(error)}). Check its permissions."
+            raise refuse(
+                "unreadable", f"{cannot_read(None, error)}.", "Check its permissions."
             ) from None
         name = os.path.basename(transcript.path)
         stamps = b""
@@ -89,8 +71,9 @@ class Relocation:
         elif not stamps:
             return
         size, mtime_ns = transcript.stat.size, transcript.stat.mtime_ns
-        if stamps and not self._survey.can_write(transcript.path):
-            raise Refusal(f"{transcript.path} is read-only. Make it writable, and try again.")
+        if stamps and not self._survey.disk.can_write(transcript.path):
+            step = "Make it writable, and try again."
+            raise refuse("unwritable", f"{transcript.path} is read-only.", step)
         if stamps:
             self.effects.append(
                 self._plan.append(os.path.join(folder, name), size, stamps, mtime_ns)
@@ -127,13 +110,14 @@ class Relocation:
                 self.effects.append(Copy(target, source, stat.size, digest, stat.mtime_ns))
             elif there is None:
                 self.effects.append(Move(target, source, stat.size, stat.mtime_ns))
-            elif there.size == stat.size and self._survey.starts_with(target, source):
+            elif there.size == stat.size and starts_with(self._survey.disk, target, source):
                 if not keep_source:
                     self.effects.append(self._survey.drop(source, target))
             else:
-                raise Refusal(
-                    f"A different file is already at {target}, and ccs never overwrites. "
-                    f"Compare it with {source}, move one away, and try again."
+                raise refuse(
+                    "conflict",
+                    f"A different file is already at {target}, and ccs never overwrites.",
+                    f"Compare it with {source}, move one away, and try again.",
                 )
 
     def rewrite(self, row: Row, change: Callable[[Fields], Fields]) -> None:
@@ -141,24 +125,27 @@ class Relocation:
             document = self._survey.read_row(row)
             fields = document.fields()
         except (OSError, ValueError) as error:
-            raise Refusal(f"{row.path} cannot be read: {why(error)}. Try again.") from None
+            raise refuse(
+                "unreadable", f"{row.path} cannot be read: {why(error)}.", "Try again."
+            ) from None
         if (changed := change(fields)) == fields:
             return
         if reason := self._survey.unwritable(row):
-            raise Refusal(
-                f"ccs will not write {row.path}: {reason}. Left as it is, it would open nothing. "
-                "Make it one ordinary file in an ordinary folder, and try again."
+            raise refuse(
+                "unwritable",
+                f"ccs will not write {row.path}: {reason}. Left as it is, it would open nothing.",
+                "Make it one ordinary file in an ordinary folder, and try again.",
             )
         # The mtime says which sidebar's copy was used last, and a move is no use.
         edit = self._plan.replace(document, codec.encode(changed), document.stat.mtime_ns)
         self.effects.append(edit)
 
-    def finish(self, label: str, vacate: Iterable[str] = (), **about: Any) -> None:
+    def finish(self, label: str, vacate: Iterable[str] = (), **about: Unpack[About]) -> None:
         if not self.effects:
             return
         self._plan.guards.update(IDLE + identifier.lower() for identifier in self._ids)
         if self._legs:
-            about["legs"] = msgspec.to_builtins(self._legs)
+            about["legs"] = self._legs
         folders = tuple(dict.fromkeys([*self._vacate, *vacate]))
         self._plan.add(label, self.effects, self._make, folders, **about)
 
@@ -168,10 +155,11 @@ def transcript_to_move(survey: Survey, identifier: str, heading_for: str) -> Tra
     copies = survey.projects.transcripts.get(identifier, [])
     elsewhere = [copy for copy in copies if copy.folder != heading_for]
     if len(elsewhere) > 1:
-        raise Refusal(
-            f"Session {short(identifier)} is in {len(copies)} folders, and the copies may differ. "
-            "Run `ccs repair` first:",
-            [copy.path for copy in copies],
+        message = (
+            f"Session {short(identifier)} is in {len(copies)} folders, and the copies may differ."
+        )
+        raise refuse(
+            "conflict", message, "Run " + REPAIR + " first", among=[c.path for c in copies]
         )
     return next(iter(elsewhere or copies), None)
 
@@ -179,9 +167,11 @@ def transcript_to_move(survey: Survey, identifier: str, heading_for: str) -> Tra
 def require_settled(survey: Survey, transcript: Transcript) -> None:
     """Where Claude Code keeps no list of running sessions, a recent write is the only sign."""
     if not survey.live.tracked and survey.now - transcript.mtime < _RECENT_MS:
-        raise Refusal(
+        raise refuse(
+            "in_use",
             f"Session {short(transcript.id)} was written in the last 10 minutes and may still be "
-            "open. Wait, or add --force if you know that it is closed."
+            "open.",
+            "Wait, or add " + option(force=True) + " if you know that it is closed.",
         )
 
 
@@ -198,7 +188,9 @@ def require_known_naming(survey: Survey) -> None:
         survey.projects.folder_for(directory) == transcript.folder
         for transcript, directory in newest
     ):
-        raise Refusal(
+        raise refuse(
+            "newer_format",
             "None of your ten newest transcripts is in the folder where ccs expects it, so Claude "
-            "Code may have changed how it names them. Update ccs before moving anything."
+            "Code may have changed how it names them.",
+            "Update ccs before moving anything.",
         )

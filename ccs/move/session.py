@@ -5,7 +5,7 @@ from functools import partial
 
 from ccs.claude import Row, Session, Survey, paths
 from ccs.core import Plan, Workspace, choose_session, matching, survey_to_change
-from ccs.messages import Refusal, argument, quoted, short
+from ccs.messages import SEE_DOCTOR, Problem, argument, quoted, refuse, short, suggest
 from ccs.move.relocation import (
     Relocation,
     require_known_naming,
@@ -21,10 +21,10 @@ def plan_move(
     """Plan to file one session, named by id or title, under another directory."""
     survey = survey_to_change(workspace)
     if os.sep in session and not matching(survey.sessions, session):
-        raise Refusal(
-            f"No session matches {quoted(session)}. For all of a folder's sessions, run "
-            "`ccs move --project OLD NEW`."
+        step = (
+            "For all of a folder's sessions, run " + suggest("move", project=("OLD", "NEW")) + "."
         )
+        raise refuse("not_found", f"No session matches {quoted(session)}.", step)
     chosen = choose_session(survey.sessions, session)
     return _plan(survey, chosen, workspace.directory(directory), force)
 
@@ -32,18 +32,22 @@ def plan_move(
 def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan:
     require_folder(survey, directory)
     if session.remote:
-        raise Refusal(f"{session.label} runs on another machine. Move it with ccs there.")
+        raise refuse(
+            "invalid", f"{session.label} runs on another machine.", "Move it with ccs there."
+        )
     if session.transcript is None:
         if hiding_place := survey.projects.may_hide(session.transcript_id):
-            raise Refusal(f"Its transcript may be in {hiding_place}. Mend that first.")
-        raise Refusal(f"{session.label} has no transcript to move. See `ccs doctor`.")
+            raise refuse(
+                "unreadable", f"Its transcript may be in {hiding_place}.", "Mend that first."
+            )
+        raise refuse("not_found", f"{session.label} has no transcript to move.", SEE_DOCTOR)
     require_known_naming(survey)
 
     plan = Plan("move", f"Move {session.label} to {directory}")
     folder = survey.projects.folder_for(directory)
-    rows = [row for row in survey.family(session) if not row.facts.remote]
+    rows = [row for row in survey.related_rows(session) if not row.facts.remote]
     relocation = Relocation(plan, survey)
-    for identifier in family_transcripts(plan, survey, session, rows):
+    for identifier in _transcripts_to_carry(plan, survey, session, rows):
         if transcript := transcript_to_move(survey, identifier, folder):
             relocation.carry(transcript, folder, directory, partial(_worktree_at, directory))
             if relocation.effects and not force:
@@ -65,7 +69,7 @@ def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan
 def require_folder(survey: Survey, directory: str, first: str = "Create it") -> None:
     if not survey.is_folder(directory):
         problem = "is not a folder" if survey.stat(directory) else "does not exist"
-        raise Refusal(f"{directory} {problem}. {first}, or correct the path.")
+        raise refuse("not_found", f"{directory} {problem}.", f"{first}, or correct the path.")
 
 
 def _worktree_at(directory: str, state: dict[str, object] | None) -> dict[str, object] | None:
@@ -74,7 +78,9 @@ def _worktree_at(directory: str, state: dict[str, object] | None) -> dict[str, o
     return state if isinstance(path, str) and paths.below(directory, path) == [] else None
 
 
-def family_transcripts(plan: Plan, survey: Survey, session: Session, rows: list[Row]) -> list[str]:
+def _transcripts_to_carry(
+    plan: Plan, survey: Survey, session: Session, rows: list[Row]
+) -> list[str]:
     opened = dict.fromkeys([session.id, *(row.facts.opens for row in rows if row.facts.opens)])
     earlier = []
     for identifier in dict.fromkeys(each for row in rows for each in row.facts.lineage):
@@ -93,7 +99,8 @@ def hold_unseen_rows(plan: Plan, survey: Survey, rows: list[Row], opened: set[st
     ids = {row.id for row in rows} | opened
     for row in (*survey.rows, *survey.drafts):
         if not row.healthy and (row.id in ids or row.facts.opens in opened):
-            plan.hold(row.path, f"this row stays as it is: {row.facts.damage}. See `ccs doctor`.")
+            message = f"this row stays as it is: {row.facts.damage}."
+            plan.hold(row.path, Problem("damaged", message, SEE_DOCTOR))
         elif (
             not row.healthy
             and not row.facts.opens
@@ -102,5 +109,4 @@ def hold_unseen_rows(plan: Plan, survey: Survey, rows: list[Row], opened: set[st
             plan.note(
                 f"Not known to be this session's, and left alone: {row.path}: {row.facts.damage}"
             )
-    for path, reason in survey.unreadable_sidebars.items():
-        plan.hold(path, f"it cannot be read ({reason}), so any row there keeps the old directory")
+    plan.hold_unreadable(survey.unreadable_sidebars, ", so any row there keeps the old directory")

@@ -1,10 +1,29 @@
 """Describes the sidebars, and whose they are."""
 
+from collections import Counter
+
+import msgspec
 from msgspec import Struct
 
-from ccs.claude import accounts_named
+from ccs.claude import Survey, accounts_named
 from ccs.core import Workspace
 from ccs.sidebars.signed_in import describe_identity, is_never_shown
+
+
+class SidebarFacts(Struct):
+    """All that ccs says of a sidebar. Each released shape below takes some of these fields."""
+
+    name: str
+    label: str
+    account: str
+    org: str
+    path: str
+    rows: int
+    email: str | None
+    email_remembered: bool
+    named_by: list[str]
+    signed_in: bool
+    unwritable: str | None
 
 
 class Account(Struct):
@@ -21,29 +40,29 @@ class Account(Struct):
     unwritable: str | None
 
 
-def accounts(workspace: Workspace) -> list[Account]:
-    survey = workspace.survey()
-    return [
-        Account(
-            sidebar.name,
-            sidebar.account,
-            sidebar.org,
-            sidebar.path,
-            len(sidebar.rows),
-            email.address if email else None,
-            bool(email and email.remembered),
-            [
-                identity.path
-                for identity in survey.identities
-                if identity.account == sidebar.account
-                and identity.org in (None, sidebar.org)
-                and not sidebar.data_dir.vacated
-            ],
-            sidebar.unwritable,
+def describe_sidebars(survey: Survey, *, shown_only: bool) -> list[SidebarFacts]:
+    """Describe every sidebar, or only those that the app shows."""
+    shown = [sidebar for sidebar in survey.sidebars if not is_never_shown(survey, sidebar)]
+    uses = Counter(email.address for s in shown if (email := survey.emails.get(s.account)))
+    found = []
+    for each in shown if shown_only else survey.all_sidebars:
+        address, remembered = survey.emails.get(each.account) or (None, False)
+        label = address if address and uses[address] == 1 else f"{address or ''} {each.name}"
+        logins = (i for i in survey.identities if i.account == each.account)
+        named_by = [
+            i.path for i in logins if i.org in (None, each.org) and not each.data_dir.vacated
+        ]
+        where = each.name, label.strip(), each.account, each.org, each.path, len(each.rows)
+        found.append(
+            SidebarFacts(*where, address, remembered, named_by, bool(named_by), each.unwritable)
         )
-        for sidebar in survey.all_sidebars
-        for email in [survey.emails.get(sidebar.account)]
-    ]
+    return found
+
+
+def accounts(workspace: Workspace) -> list[Account]:
+    """List every sidebar, with its account's email and whether that is signed in."""
+    found = describe_sidebars(workspace.survey(), shown_only=False)
+    return msgspec.convert(found, list[Account], from_attributes=True)
 
 
 class Dispute(Struct):

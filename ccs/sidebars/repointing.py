@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ccs.claude import Row, Survey
-from ccs.messages import HoldBack, count, short, why
+from ccs.messages import HoldBack, Words, cannot_read, count, short, suggest
 from ccs.sidebars.row_rules import Destination
 
 
@@ -37,7 +37,7 @@ class Repointing:
         try:
             before, after = (self._survey.turn_ids(each) for each in (row.facts.opens, new))
         except OSError as error:
-            raise HoldBack(f"{error.filename} cannot be read ({why(error)})") from None
+            raise HoldBack("unreadable", cannot_read(None, error)) from None
         return Displacement(len(before), len(after), len(before - after))
 
     def would_hide(self, row: Row, displacement: Displacement) -> bool:
@@ -48,7 +48,7 @@ class Repointing:
         return displacement.only_before > 0 and len(others) + self._changes[row.facts.opens] < 1
 
     def repoint(
-        self, destination: Destination, row: Row, new: str, *, or_else: str | None
+        self, destination: Destination, row: Row, new: str, *, or_else: Words | None
     ) -> tuple[str, str | None]:
         """Account for a row opening another transcript, or raise Held.
 
@@ -56,16 +56,15 @@ class Repointing:
         with the advice `or_else`, or allowed if there is none.
         """
         if destination.lists(new, apart_from=row.id):
+            message = f"another row in {destination.sidebar.name} already opens {short(new)}."
             raise HoldBack(
-                f"another row in {destination.sidebar.name} already opens {short(new)}. "
-                "`ccs repoint` can turn that one elsewhere first."
+                "conflict", message, suggest("repoint") + " can turn that one elsewhere first."
             )
         displacement = self.displacement(row, new)
         hides = self.would_hide(row, displacement)
         if hides and or_else:
-            raise HoldBack(
-                f"the refresh {displacement}, and no row would open those any more. {or_else}"
-            )
+            message = f"the refresh {displacement}, and no row would open those any more."
+            raise HoldBack("needs_consent", message, or_else)
         self._changes.update({row.facts.opens: -(row not in self._leaving), new: 1})
         tied_to = destination.expect(row.id, new)
         return f"{displacement}{', and no row will open those' if hides else ''}", tied_to

@@ -3,7 +3,7 @@
 import os
 import uuid
 
-from ccs.claude import Row, Session, Survey, Transcript
+from ccs.claude import Row, Session, Survey, Transcript, lease_holder
 from ccs.core import (
     Plan,
     Workspace,
@@ -13,10 +13,21 @@ from ccs.core import (
     describe_sidebar,
     survey_to_change,
 )
-from ccs.messages import HoldBack, Refusal, argument, quoted, short, why
+from ccs.messages import (
+    REPAIR,
+    SEE_DOCTOR,
+    HoldBack,
+    Refusal,
+    option,
+    quoted,
+    refuse,
+    short,
+    suggest,
+    why,
+)
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_fields import fields_from_transcript
-from ccs.sidebars.row_rules import Destination, Skip, label_of, read_to_change
+from ccs.sidebars.row_rules import Destination, Skip, read_to_change
 from ccs.sidebars.signed_in import target_sidebar
 from journal import codec
 
@@ -32,29 +43,28 @@ def plan_repoint(
     row = choose_row(survey, sidebar.rows, only)
     session, transcript = _choose_transcript(survey, to)
     where = describe_sidebar(survey, sidebar, path=False)
-    plan.summary = f"Point {label_of(row)} in {where} at {session.label}"
+    plan.summary = f"Point {row.label} in {where} at {session.label}"
     if row.facts.remote:
-        raise Refusal(f"{label_of(row)} runs on another machine, so no local transcript fits it.")
+        raise refuse(
+            "invalid", f"{row.label} runs on another machine, so no local transcript fits it."
+        )
     if row.facts.opens == session.id:
-        plan.note(f"{label_of(row)} already opens that conversation.")
+        plan.note(f"{row.label} already opens that conversation.")
         return plan
     destination = Destination(survey, sidebar)
     try:
         document, fields = read_to_change(survey, row)
         detail, _ = Repointing(survey).repoint(destination, row, session.id, or_else=None)
     except HoldBack as held:
-        raise Refusal(f"Cannot repoint: {held}") from None
+        raise Refusal(held.problem.within("Cannot repoint: ")) from None
     if destination.deleted_for(row, session.id):
         plan.warn(_BRINGS_BACK)
     edit = plan.replace(document, codec.encode(fields | {"cliSessionId": transcript.id}))
-    plan.add(label_of(row), [edit], session_id=transcript.id, detail=detail)
-    if (directory := row.facts.directory) and survey.projects.folder_for(
-        directory
-    ) != transcript.folder:
-        plan.warn(
-            "That conversation is filed under another directory than the row's. Afterwards, run "
-            f"`ccs move {short(session.id)} {argument(directory)}`."
-        )
+    plan.add(row.label, [edit], session_id=transcript.id, detail=detail)
+    directory = row.facts.directory
+    if directory and survey.projects.folder_for(directory) != transcript.folder:
+        step = "Afterwards, run " + suggest("move", short(session.id), directory) + "."
+        plan.warn("That conversation is filed under another directory than the row's. " + step)
     return plan
 
 
@@ -74,16 +84,15 @@ def plan_new_row(
     destination = Destination(survey, sidebar)
     if there := destination.opener(session.id):
         if not (there.healthy and there.facts.opens):
-            raise Refusal(f"Its row {there.path} is damaged. `ccs repair` mends it.")
+            raise refuse("damaged", f"Its row {there.path} is damaged.", REPAIR + " mends it.")
         plan.skipped[Skip.THERE.value] += 1
         return plan
     title = None if title is None else _title(title)
     try:
         add_built_row(plan, destination, transcript, "new", title)
     except HoldBack as held:
-        raise Refusal(
-            f"No row can be built for {session.label}: {held}. See `ccs doctor`."
-        ) from None
+        lead = f"No row can be built for {session.label}: "
+        raise Refusal(held.problem.within(lead, ".", SEE_DOCTOR)) from None
     if survey.deleted_in(sidebar, None, session.id):
         plan.warn(_BRINGS_BACK)
     return plan
@@ -101,14 +110,14 @@ def add_built_row(
         transcript = survey.afresh(transcript)
         if not transcript.facts.directory:
             raise ValueError("its transcript names no directory")
-        lease = survey.lease_holder(sidebar, transcript.facts.directory)
+        lease = lease_holder(survey.disk, sidebar.data_dir, transcript.facts.directory)
     except (OSError, ValueError) as error:
-        raise HoldBack(why(error)) from None
+        raise HoldBack("unreadable", why(error)) from None
     identifier = lease if lease and not destination.has_name(lease) else transcript.id
     while destination.has_name(identifier.lower()):
         namesake = destination.by_id.get(identifier.lower())
         if namesake and not namesake.healthy:
-            raise HoldBack(f"the damaged {namesake.path} has the name that it needs")
+            raise HoldBack("damaged", f"the damaged {namesake.path} has the name that it needs")
         # Derived, not random, so that building it again gives the same row.
         identifier = str(uuid.uuid5(uuid.NAMESPACE_OID, identifier))
     fields = fields_from_transcript(transcript, identifier, title)
@@ -134,26 +143,21 @@ def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | No
         path = choose_sidebar(survey, store).path
         rows = [row for row in rows if row.sidebar_path == path]
     else:
-        for path, reason in survey.unreadable_sidebars.items():
-            plan.hold(path, f"it cannot be read ({reason}), so any row there keeps its title")
+        plan.hold_unreadable(survey.unreadable_sidebars, ", so any row there keeps its title")
     if not rows:
-        raise Refusal(
-            f"{session.label} has no row{' there' if store else ''} to rename. "
-            f"`ccs new-row --to {short(session.id)} --title TITLE` makes one."
-        )
+        step = suggest("new-row", to=short(session.id), title="TITLE") + " makes one."
+        message = f"{session.label} has no row{' there' if store else ''} to rename."
+        raise refuse("not_found", message, step)
     for row in rows:
-        try:
+        with plan.holding(session.label):
             document, fields = read_to_change(survey, row)
-        except HoldBack as held:
-            plan.hold(session.label, str(held))
-            continue
-        wanted = fields | {"title": title, "titleSource": "user"}
-        if wanted == fields:
-            plan.skipped[Skip.THERE.value] += 1
-        else:
+            wanted = fields | {"title": title, "titleSource": "user"}
+            if wanted == fields:
+                plan.skipped[Skip.THERE.value] += 1
+                continue
             edit = plan.replace(document, codec.encode(wanted))
             detail = f"in {survey.sidebar_of(row).name}"
-            plan.add(label_of(row), [edit], session_id=row.facts.opens, detail=detail)
+            plan.add(row.label, [edit], session_id=row.facts.opens, detail=detail)
     return plan
 
 
@@ -166,12 +170,12 @@ def _rows_to_rename(survey: Survey, session: Session) -> list[Row]:
 
 def _title(text: str) -> str:
     if not text.strip():
-        raise Refusal("The title is blank. Give one with --title.")
+        raise refuse("invalid", "The title is blank.", "Give one with " + option(title=True) + ".")
     return text.strip()
 
 
 def _choose_transcript(survey: Survey, text: str) -> tuple[Session, Transcript]:
     session = choose_session(survey.sessions, text)
     if session.transcript is None:
-        raise Refusal(f"{session.label} has no transcript on this machine. See `ccs doctor`.")
+        raise refuse("not_found", f"{session.label} has no transcript on this machine.", SEE_DOCTOR)
     return session, session.transcript

@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict
 from enum import Enum
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict, Unpack, cast
 
 from ccs.claude import Document, Fields, Row, Sidebar, Survey
-from ccs.core import Plan
-from ccs.messages import HoldBack, quoted, short, why
+from ccs.core import About, Plan
+from ccs.messages import SEE_DOCTOR, HoldBack, why
 from ccs.sidebars.row_fields import ALLOWED, for_other_sidebar
 from journal import codec
 
@@ -21,10 +21,6 @@ class Skip(Enum):
     DELETED = "deleted"
     GONE = "transcript_gone"
     REMOTE = "remote"
-
-
-def label_of(row: Row) -> str:
-    return f"{short(row.facts.opens or row.id)} {quoted(row.facts.title)}"
 
 
 def latest_first(row: Row) -> tuple[int, int, str, bytes, str]:
@@ -43,22 +39,26 @@ def doubt_about_age(source: Row, there: Row) -> str | None:
 def require_readable_copies(survey: Survey, row: Row) -> None:
     """A copy that cannot be read may be the one that should have won."""
     for path in survey.unreadable_sidebars:
-        raise HoldBack(f"{path} may hold a copy and cannot be read, so none is overwritten")
+        raise HoldBack(
+            "unreadable", f"{path} may hold a copy and cannot be read, so none is overwritten"
+        )
     for twin in survey.rows_by_id[row.id]:
         if not twin.healthy or twin.has_twin:
-            raise HoldBack(f"its copy {twin.path} cannot be relied on, so none is overwritten")
+            raise HoldBack(
+                "damaged", f"its copy {twin.path} cannot be relied on, so none is overwritten"
+            )
 
 
 def unfit_source(survey: Survey, row: Row) -> Skip | None:
     """Raises Held for a row that cannot be trusted to be copied."""
     if problem := row.facts.damage or (row.has_twin and row.untouchable):
-        raise HoldBack(f"{problem}. See `ccs doctor`.")
+        raise HoldBack("damaged", f"{problem}.", SEE_DOCTOR)
     if row.facts.remote:
         return Skip.REMOTE
     if row.facts.opens in survey.projects.transcripts:
         return None
     if hiding_place := survey.projects.may_hide(row.facts.opens):
-        raise HoldBack(f"its transcript may be in {hiding_place}")
+        raise HoldBack("unreadable", f"its transcript may be in {hiding_place}")
     return Skip.GONE
 
 
@@ -127,25 +127,22 @@ def read_row(survey: Survey, row: Row) -> tuple[Document, Fields]:
         document = survey.read_row(row)
         return document, document.fields()
     except (OSError, ValueError) as error:
-        raise HoldBack(f"{row.path} cannot be read: {why(error)}") from None
+        raise HoldBack("unreadable", f"{row.path} cannot be read: {why(error)}") from None
 
 
 def read_to_change(survey: Survey, row: Row) -> tuple[Document, Fields]:
     if problem := row.facts.damage or survey.unwritable(row):
-        raise HoldBack(f"{row.path} stays as it is: {problem}. See `ccs doctor`.")
+        raise HoldBack("unwritable", f"{row.path} stays as it is: {problem}.", SEE_DOCTOR)
     return read_row(survey, row)
 
 
 def copy_row(
-    plan: Plan, destination: Destination, row: Row, data: bytes, detail: str = "new", **about: Any
+    plan: Plan, destination: Destination, row: Row, data: bytes, **about: Unpack[About]
 ) -> None:
-    """Under the same name and with the same mtime, which says when it was last used."""
-    path = os.path.join(destination.sidebar.path, row.name)
-    effect = plan.create(path, data, row.stat.mtime_ns)
-    tied_to = destination.expect(row.id, row.facts.opens)
-    plan.add(
-        label_of(row), [effect], tied_to=tied_to, session_id=row.facts.opens, detail=detail, **about
-    )
+    """Plan a row's copy, under the same name and with the same mtime, which marks its last use."""
+    effect = plan.create(os.path.join(destination.sidebar.path, row.name), data, row.stat.mtime_ns)
+    about["session_id"] = row.facts.opens
+    plan.add(row.label, [effect], tied_to=destination.expect(row.id, row.facts.opens), **about)
     note_worktree(plan, row)
 
 
@@ -163,4 +160,4 @@ def read_allowed(survey: Survey, row: Row) -> Fields:
     try:
         return dict(codec.decode(survey.read_row(row).data, _Allowed))
     except (OSError, ValueError) as error:
-        raise HoldBack(f"{row.path} cannot be read: {why(error)}") from None
+        raise HoldBack("unreadable", f"{row.path} cannot be read: {why(error)}") from None

@@ -2,7 +2,25 @@
 
 from ccs.claude import Identity, Sidebar, Survey, accounts_named
 from ccs.core import SIGNED_IN, Plan, choose_sidebar, describe_sidebar, matching_sidebars
-from ccs.messages import NO_SIDEBAR, Refusal, short
+from ccs.messages import (
+    NO_SIDEBAR,
+    SEE_DOCTOR,
+    Refusal,
+    Text,
+    Words,
+    option,
+    refuse,
+    short,
+    suggest,
+)
+
+_LIVE = option(live=True)
+LEAVE_OUT_LIVE = "Leave out " + _LIVE + "."
+MAKE_ANOTHER_SIDEBAR = (
+    "Sign in to the other account in the app once, so that it makes one; "
+    + suggest("accounts")
+    + " shows them."
+)
 
 
 def is_never_shown(survey: Survey, sidebar: Sidebar) -> bool:
@@ -24,21 +42,22 @@ def describe_identity(survey: Survey, identity: Identity) -> str:
 def target_sidebar(plan: Plan, survey: Survey, store: str | None, live: str | None) -> Sidebar:
     """The sidebar that a command writes to: the one named, or else the signed-in one."""
     if store is not None and live is not None:
-        raise Refusal("--store already says which sidebar is meant. Leave out --live.")
+        raise refuse(
+            "invalid", option(store=True) + " already says which sidebar is meant.", LEAVE_OUT_LIVE
+        )
     if store is not None:
         return require_writable(choose_sidebar(survey, store))
-    return require_writable(signed_in_sidebar(plan, survey, live, "--store SIDEBAR"))
+    return require_writable(signed_in_sidebar(plan, survey, live, option(store="SIDEBAR")))
 
 
 def require_writable(sidebar: Sidebar) -> Sidebar:
     if sidebar.unwritable:
-        raise Refusal(
-            f"ccs will not write to {sidebar.path}: {sidebar.unwritable}. See `ccs doctor`."
-        )
+        message = f"ccs will not write to {sidebar.path}: {sidebar.unwritable}."
+        raise refuse("unwritable", message, SEE_DOCTOR)
     return sidebar
 
 
-def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: str) -> Sidebar:
+def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: Text) -> Sidebar:
     """`way_round` is the options that make the question needless."""
     named = accounts_named(survey.identities)
     choices = [describe_sidebar(survey, sidebar) for sidebar in survey.sidebars]
@@ -47,27 +66,31 @@ def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: s
     said = "; ".join(describe_identity(survey, identity) for identity in survey.identities)
     if live is not None:
         if len(named) < 2:
-            raise Refusal("--live settles a disagreement, and there is none. Leave it out.")
+            raise refuse(
+                "invalid", _LIVE + " settles a disagreement, and there is none.", "Leave it out."
+            )
         among = [sidebar for sidebar in survey.sidebars if sidebar.account in named]
         found = matching_sidebars(survey, live, among)
         if len({sidebar.account for sidebar in found}) != 1:
             candidates = [describe_sidebar(survey, sidebar) for sidebar in among]
-            raise Refusal(f"--live must name one of the accounts in dispute ({said}):", candidates)
+            message: Words = _LIVE + f" must name one of the accounts in dispute ({said})"
+            raise refuse("invalid", message, among=candidates)
     elif len(named) > 1:
-        raise Refusal(
-            f"Claude's files disagree on who is signed in: {said}. Use {way_round}, which needs "
-            "no identity, or say which one the app shows with --live SIDEBAR:",
-            choices,
+        message = f"Claude's files disagree on who is signed in: {said}."
+        step = (
+            "Use " + way_round + ", which needs no identity, or say which one the app shows with "
         )
+        raise refuse("ambiguous", message, step + option(live="SIDEBAR"), among=choices)
     else:
         found = [sidebar for sidebar in survey.sidebars if sidebar.account in named]
     sidebar = _one_of(survey, found)
     if sidebar is None:
         problem = "has several sidebars" if found else "is unknown or has no sidebar"
         problem += f" ({said})" if said and not found else ""
-        raise Refusal(f"The signed-in account {problem}. Use {way_round}:", choices)
+        message = f"The signed-in account {problem}."
+        raise refuse("ambiguous", message, "Use " + way_round, among=choices)
     if live is not None:
-        plan.warn(f"Taking {sidebar.name} as signed in, on the word of --live: {said}.")
+        plan.warn(f"Taking {sidebar.name} as signed in, on the word of " + _LIVE + f": {said}.")
     plan.guards.add(SIGNED_IN + ",".join(named))
     return sidebar
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ccs.claude import Row, Session, Sidebar, Survey
 from ccs.core import (
+    About,
     Plan,
     Workspace,
     choose_row,
@@ -16,7 +17,16 @@ from ccs.core import (
     sessions_by_id,
     survey_to_change,
 )
-from ccs.messages import HoldBack, Refusal, count
+from ccs.messages import (
+    SEE_ACCOUNTS,
+    SEE_DOCTOR,
+    HoldBack,
+    cannot_read,
+    count,
+    option,
+    refuse,
+    suggest,
+)
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_edits import add_built_row
 from ccs.sidebars.row_fields import refreshed
@@ -26,14 +36,19 @@ from ccs.sidebars.row_rules import (
     bytes_for_other_sidebar,
     copy_row,
     doubt_about_age,
-    label_of,
     latest_first,
     note_worktree,
     read_row,
     read_to_change,
     unfit_source,
 )
-from ccs.sidebars.signed_in import is_never_shown, require_writable, signed_in_sidebar
+from ccs.sidebars.signed_in import (
+    LEAVE_OUT_LIVE,
+    MAKE_ANOTHER_SIDEBAR,
+    is_never_shown,
+    require_writable,
+    signed_in_sidebar,
+)
 from journal import codec
 
 
@@ -59,8 +74,9 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
     plan.context = [f"From {source.path}", f"To   {target.path}"]
     if options.verbatim:
         plan.warn(
-            "--verbatim copies rows whole. Permission grants, connector settings and fields that "
-            "act by themselves go to the other account"
+            option(verbatim=True)
+            + " copies rows whole. Permission grants, connector settings and fields that act by "
+            "themselves go to the other account"
             + (", in place of its own." if options.update else ".")
         )
     destination = Destination(survey, target)
@@ -73,49 +89,53 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
         return row in revived, not destination.has_name(row.id), latest_first(row)
 
     for row in sorted({*revived, *rows}, key=order):
-        try:
+        with plan.holding(row.label if row.healthy else row.path):
             if skip := sync.carry(row, revive=row in revived):
                 plan.skipped[skip.value] += 1
-        except HoldBack as held:
-            plan.hold(label_of(row) if row.healthy else row.path, str(held))
     if options.source is None and len(target.rows) > len(source.rows):
+        reverse = suggest("sync", source=target.name, to=source.name)
         plan.note(
-            "This copies from the signed-in sidebar. To fill it instead, run "
-            f"`ccs sync --from {target.name} --to {source.name}`."
+            "This copies from the signed-in sidebar. To fill it instead, run " + reverse + "."
         )
     return plan
 
 
 def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Sidebar]:
     if options.source is None:
-        source = signed_in_sidebar(plan, survey, options.live, "--from SIDEBAR --to SIDEBAR")
+        source = signed_in_sidebar(
+            plan, survey, options.live, option(source="SIDEBAR", to="SIDEBAR")
+        )
         others = [sidebar for sidebar in survey.sidebars if sidebar.account != source.account]
     elif options.live is not None:
-        raise Refusal("--from needs no identity, so there is nothing to settle. Leave out --live.")
+        message = option(source=True) + " needs no identity, so there is nothing to settle."
+        raise refuse("invalid", message, LEAVE_OUT_LIVE)
     else:
         source = choose_source(survey, options.source)
         others = [sidebar for sidebar in survey.sidebars if sidebar is not source]
     if source.unreadable:
-        raise Refusal(f"{source.path} cannot be read ({source.unreadable}). Mend that first.")
+        raise refuse(
+            "unreadable", f"{cannot_read(source.path, source.unreadable)}.", "Mend that first."
+        )
     if options.to is None:
         others = [sidebar for sidebar in others if not is_never_shown(survey, sidebar)] or others
         if not others:
-            raise Refusal(
-                "There is no other sidebar to copy to. Sign in to the other account in the app "
-                "once, so that it makes one; `ccs accounts` shows them."
-            )
+            raise refuse("not_found", "There is no other sidebar to copy to.", MAKE_ANOTHER_SIDEBAR)
         if len(others) > 1:
             choices = [describe_sidebar(survey, sidebar) for sidebar in others]
-            raise Refusal("Say which sidebar to copy to, with --to SIDEBAR:", choices)
+            message = "Say which sidebar to copy to, with " + option(to="SIDEBAR")
+            raise refuse("ambiguous", message, among=choices)
         return source, require_writable(others[0])
     target = require_writable(choose_sidebar(survey, options.to, or_among=survey.all_sidebars))
     if target is source and options.source is not None:
-        raise Refusal("--from and --to name the same sidebar. `ccs accounts` shows the others.")
+        both = option(source=True) + " and " + option(to=True)
+        raise refuse("invalid", both + " name the same sidebar.", SEE_ACCOUNTS)
     if target not in others:
         only = others[0].name if len(others) == 1 else "SIDEBAR"
-        raise Refusal(
+        raise refuse(
+            "invalid",
             f"{target.name} belongs to the signed-in account, which is the source unless you name "
-            f"one. To copy into it, run `ccs sync --from {only} --to {target.name}`."
+            "one.",
+            "To copy into it, run " + suggest("sync", source=only, to=target.name) + ".",
         )
     return source, target
 
@@ -146,7 +166,9 @@ class _Sync:
                 twin.sidebar_path == row.sidebar_path for twin in self._survey.rows_by_id[there.id]
             )
             if not self._options.update and there.facts.opens != row.facts.opens:
-                self._plan.note(f"Opens something else there, until --update: {label_of(row)}")
+                self._plan.note(
+                    "Opens something else there, until " + option(update=True) + f": {row.label}"
+                )
             if not self._options.update or rival or there.path in self._refreshed:
                 return Skip.THERE
             self._refreshed.add(there.path)
@@ -155,16 +177,15 @@ class _Sync:
             return Skip.THERE
         deleted = destination.deleted(row)
         if deleted and not revive:
-            self._plan.note(
-                f"Deleted there, and stays so without --include-deleted: {label_of(row)}"
-            )
+            unless = "Deleted there, and stays so without " + option(include_deleted=True)
+            self._plan.note(unless + f": {row.label}")
             return Skip.DELETED
         if self._options.verbatim:
             data = read_row(self._survey, row)[0].data
         else:
             data = bytes_for_other_sidebar(self._survey, row)
-        about = {"section": "Deleted there, and brought back"} if deleted else {}
-        copy_row(self._plan, destination, row, data, **about)
+        about: About = {"section": "Deleted there, and brought back"} if deleted else {}
+        copy_row(self._plan, destination, row, data, **(about | {"detail": "new"}))
         return None
 
     def carry_session(self, session: Session) -> Skip | None:
@@ -182,7 +203,8 @@ class _Sync:
         if skip := unfit_source(self._survey, row):
             return skip
         if (there := self._counterpart(row)) and there.facts.opens != row.facts.opens:
-            raise HoldBack("its row there opens another conversation. A sync can refresh that row.")
+            message = "its row there opens another conversation."
+            raise HoldBack("conflict", message, "A sync can refresh that row.")
         if not destination.has(row) and destination.deleted(row):
             return Skip.DELETED
         return self.carry(row, revive=False)
@@ -190,7 +212,7 @@ class _Sync:
     def _counterpart(self, row: Row) -> Row | None:
         there = self._destination.counterpart(row)
         if there and not there.healthy:
-            raise HoldBack(f"{there.path} is damaged: {there.facts.damage}. See `ccs doctor`.")
+            raise HoldBack("damaged", f"{there.path} is damaged: {there.facts.damage}.", SEE_DOCTOR)
         return there
 
     def _refresh(self, there: Row, row: Row) -> Skip | None:
@@ -205,21 +227,23 @@ class _Sync:
         details = [f"refresh {_names([change.name for change in differences(current, wanted)])}"]
         if age := doubt_about_age(row, there):
             if self._options.newer_only:
-                raise HoldBack(f"the refresh {age}. Leave out --newer-only to accept that.")
+                step = "Leave out " + option(newer_only=True) + " to accept that."
+                raise HoldBack("needs_consent", f"the refresh {age}.", step)
             details.append(age)
         tied_to = None
         if (opens := row.facts.opens) and opens != there.facts.opens:
             if self._destination.deleted_for(there, opens):
-                self._plan.note(f"Deleted there, so no row is pointed at it: {label_of(row)}")
+                self._plan.note(f"Deleted there, so no row is pointed at it: {row.label}")
                 return Skip.DELETED
-            or_else = None if self._options.allow_orphan else "Add --allow-orphan to accept that."
+            step = "Add " + option(allow_orphan=True) + " to accept that."
+            or_else = None if self._options.allow_orphan else step
             change, tied_to = self._pointers.repoint(
                 self._destination, there, opens, or_else=or_else
             )
             details.append(change)
         edit = self._plan.replace(document, codec.encode(wanted), row.stat.mtime_ns)
         self._plan.add(
-            label_of(row), [edit], tied_to=tied_to, session_id=opens, detail="; ".join(details)
+            row.label, [edit], tied_to=tied_to, session_id=opens, detail="; ".join(details)
         )
         note_worktree(self._plan, row)
         return None
@@ -238,9 +262,7 @@ def plan_copy(workspace: Workspace, ids: Sequence[str], to: str) -> Plan:
     destination = Destination(survey, target)
     sync = _Sync(plan, survey, destination, SyncOptions())
     for session in sessions_by_id(plan, survey, ids):
-        try:
+        with plan.holding(session.label):
             if skip := sync.carry_session(session):
                 plan.skipped[skip.value] += 1
-        except HoldBack as held:
-            plan.hold(session.label, str(held))
     return plan

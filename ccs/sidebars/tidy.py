@@ -12,9 +12,9 @@ from ccs.core import (
     sessions_by_id,
     survey_to_change,
 )
-from ccs.messages import DAY_MS, HoldBack, count, why
+from ccs.messages import DAY_MS, SEE_DOCTOR, HoldBack, cannot_read, count, option
 from ccs.sidebars.harnery import Ledgers
-from ccs.sidebars.row_rules import label_of, latest_first, read_to_change
+from ccs.sidebars.row_rules import latest_first, read_to_change
 from journal import codec
 
 
@@ -33,20 +33,18 @@ def plan_tidy(workspace: Workspace, options: TidyOptions | None = None) -> Plan:
     survey, ledgers = survey_to_change(workspace), Ledgers(workspace.disk)
     plan, verb = Plan("tidy"), "unarchive" if options.unarchive else "archive"
     named = None if options.account is None else choose_source(survey, options.account)
-    for path, reason in survey.unreadable_sidebars.items():
-        if named is None or named.path == path:
-            plan.hold(path, f"it cannot be read ({reason})")
+    unreadable = survey.unreadable_sidebars.items()
+    plan.hold_unreadable({p: why for p, why in unreadable if named is None or named.path == p})
     for row in sorted(named.rows if named else survey.rows, key=latest_first):
-        try:
+        with plan.holding(row.label if row.healthy else row.path):
             if reason_to_skip := _reason_to_skip(survey, ledgers, row, options, project):
                 plan.skipped[reason_to_skip] += 1
                 continue
             _set_archived(plan, survey, row, not options.unarchive, survey.sidebar_of(row).name)
-        except HoldBack as held:
-            plan.hold(label_of(row) if row.healthy else row.path, str(held))
-            continue
-        if row.facts.has_worktree and not options.unarchive:
-            plan.note("Some of these have a git worktree, which the app may remove once archived.")
+            if row.facts.has_worktree and not options.unarchive:
+                plan.note(
+                    "Some of these have a git worktree, which the app may remove once archived."
+                )
     plan.summary = f"{verb.title()} {count(len(plan.groups), 'row')}"
     if (
         project
@@ -55,7 +53,8 @@ def plan_tidy(workspace: Workspace, options: TidyOptions | None = None) -> Plan:
     ):
         plan.note(f"No row to {verb} is in {project[0]} or below it.")
     if not plan.groups and options.older_than is None and not project:
-        plan.note("This goes by Harnery's ledger. --older-than DAYS and --project DIR need none.")
+        others = option(older_than="DAYS") + " and " + option(project="DIR")
+        plan.note("This goes by Harnery's ledger. " + others + " need none.")
     return plan
 
 
@@ -64,7 +63,7 @@ def _reason_to_skip(
 ) -> str | None:
     facts = row.facts
     if facts.damage:
-        raise HoldBack(f"{facts.damage}. See `ccs doctor`.")
+        raise HoldBack("damaged", f"{facts.damage}.", SEE_DOCTOR)
     if facts.archived != options.unarchive:
         return "not_archived" if options.unarchive else "already_archived"
     places = [place for place in (facts.directory, facts.origin) if place]
@@ -94,7 +93,7 @@ def _task_state(ledgers: Ledgers, row: Row) -> str | None:
         return ledgers.states(row.facts.directory).get(row.facts.opens or "")
     except OSError as error:
         raise HoldBack(
-            f"its task may be active: {error.filename} cannot be read ({why(error)})"
+            "unreadable", f"its task may be active: {cannot_read(None, error)}"
         ) from None
 
 
@@ -102,8 +101,7 @@ def plan_archive(workspace: Workspace, ids: Sequence[str], *, archived: bool = T
     """Plan to archive or unarchive these sessions, in every sidebar that lists them."""
     survey, verb = survey_to_change(workspace), "archive" if archived else "unarchive"
     plan = Plan("tidy", f"{verb.title()} {count(len(ids), 'session')}")
-    for path, reason in survey.unreadable_sidebars.items():
-        plan.hold(path, f"it cannot be read ({reason})")
+    plan.hold_unreadable(survey.unreadable_sidebars)
     for session in sessions_by_id(plan, survey, ids):
         if not session.rows:
             plan.skipped["in_no_sidebar"] += 1
@@ -111,14 +109,11 @@ def plan_archive(workspace: Workspace, ids: Sequence[str], *, archived: bool = T
             if row.facts.archived == archived:
                 plan.skipped["already_archived" if archived else "not_archived"] += 1
                 continue
-            try:
+            with plan.holding(row.label):
                 where = describe_sidebar(survey, survey.sidebar_of(row), path=False)
                 _set_archived(plan, survey, row, archived, where)
-            except HoldBack as held:
-                plan.hold(label_of(row), str(held))
-                continue
-            if archived and row.facts.has_worktree:
-                plan.warn(f"{label_of(row)} has a git worktree, which the app may then remove.")
+                if archived and row.facts.has_worktree:
+                    plan.warn(f"{row.label} has a git worktree, which the app may then remove.")
     return plan
 
 
@@ -126,4 +121,4 @@ def _set_archived(plan: Plan, survey: Survey, row: Row, archived: bool, where: s
     document, fields = read_to_change(survey, row)
     edit = plan.replace(document, codec.encode(fields | {"isArchived": archived}))
     detail = f"{'archive' if archived else 'unarchive'} in {where}"
-    plan.add(label_of(row), [edit], session_id=row.facts.opens, detail=detail)
+    plan.add(row.label, [edit], session_id=row.facts.opens, detail=detail)

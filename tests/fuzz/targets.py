@@ -8,12 +8,12 @@ import ntpath
 import os
 import posixpath
 
+from ccs.claude.belongings import Place, folders_in
 from ccs.claude.desktop.rows import as_utf8, read_row_facts
 from ccs.claude.documents import Document
 from ccs.claude.transcript.facts import read_transcript_facts, worktree_state
 from ccs.claude.transcript.messages import message_ids, prose_turns
 from ccs.claude.transcript.outline import Outline
-from ccs.claude.transcript.projects import CONFIG_KINDS
 from ccs.claude.transcript.stamps import worktree_stamp
 from ccs.demo.made_up import made_up_id
 from ccs.library.store.records import CONFIG, Record, parse_record
@@ -26,6 +26,7 @@ from journal.records import Reached
 from protocols import PROTOCOLS
 
 OP_ID = "0a1b2c3d"
+CONFIG_KINDS = folders_in(Place.PROFILE)
 ROW_ID = made_up_id("row login")
 SESSION_ID = made_up_id("login")
 
@@ -82,7 +83,7 @@ def transcript(data):
     for time in filter(None, (facts.created_at, facts.last_message_at)):
         _assert_can_be_shown(time)
     ids = message_ids(disk, path)
-    assert {turn.uuid for turn in prose_turns(disk, path)} <= set(ids)
+    assert {turn.uuid for turn in prose_turns(disk.open(path))} <= set(ids)
     assert list(Outline(disk, path).ids) == list(map(hash, ids))
     # A move writes this state again, in a stamp that must stay one line.
     stamp = worktree_stamp(SESSION_ID, worktree_state(disk, path))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
+from ccs.messages import quoted, short
 from journal import Stat, codec
 
 LARGEST_ROW = 10 << 20
@@ -45,6 +46,11 @@ class Row(NamedTuple):
     @property
     def name(self) -> str:
         return os.path.basename(self.path)
+
+    @property
+    def label(self) -> str:
+        """How messages name it: the start of its session's id, and its title."""
+        return f"{short(self.facts.opens or self.id)} {quoted(self.facts.title)}"
 
     @property
     def sidebar_path(self) -> str:

@@ -11,7 +11,7 @@ from msgspec import structs
 from ccs.claude.cache import Shelf
 from ccs.claude.desktop.rows import LARGEST_ROW, Row, RowFacts, read_row_facts, row_id_of
 from ccs.claude.locations import DataDir
-from ccs.messages import short, why
+from ccs.messages import cannot_read, short, why
 from journal import Disk, Stat
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -118,7 +118,7 @@ class SidebarScan:
                 return Row(path, identifier, stat, RowFacts(damage=problem), problem)
             facts = self._shelf.get(path, stat, partial(self._read, path, identifier))
         except OSError as error:
-            problem = f"it cannot be read ({why(error)})"
+            problem = cannot_read("it", error)
             return Row(path, identifier, _NO_STAT, RowFacts(damage=problem), problem)
         if twin:
             problem = f"`{twin}` beside it has the same name in another letter case"

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ccs.claude.locations import System
+from ccs.claude.profile import Profile
 from ccs.claude.running.pid_domains import look_into, own_domain
 from ccs.claude.running.processes import Process, ProcessListError
-from ccs.messages import why
+from ccs.messages import Problem, why
 from journal import Disk, codec
 
 # The `.key` files beside these are secrets, and never match.
@@ -40,6 +41,17 @@ class Cli(NamedTuple):
         """Follows "is open" or "is running"."""
         return f"(process {self.pid})" if self.pid else "in a container or on another system"
 
+    @property
+    def way_out(self) -> list[str]:
+        """The next step, if one is needed, for a record that may have outlived its CLI."""
+        end = "when its process ends"
+        if self.until is not None:
+            end = time.strftime("on %Y-%m-%d at %H:%M", time.localtime(self.until))
+        step = (
+            f"If you know that it is closed, delete {self.record}, which otherwise stops counting"
+        )
+        return [] if self.pid else [f"{step} {end}."]
+
 
 class LiveSessions(NamedTuple):
     tracked: bool
@@ -52,29 +64,13 @@ class LiveSessions(NamedTuple):
     """The folder of records and the reason, if it cannot be read."""
 
     @property
-    def threat_to_settings(self) -> str | None:
-        """Why `.claude.json` has to wait."""
-        if not self.clis:
-            return None
-        doubts = [
-            with_way_out(f"One {'may be' if cli.unreadable else 'is'} open {cli.where}.", cli)
-            for cli in self.clis
-            if not cli.pid
-        ]
-        return " ".join(["a running Claude Code would write over it. Exit them all.", *doubts])
-
-
-def with_way_out(message: str, cli: Cli) -> str:
-    """Adds what to do about a record that may have outlived its CLI."""
-    if cli.pid:
-        return message
-    end = "when its process ends"
-    if cli.until is not None:
-        end = time.strftime("on %Y-%m-%d at %H:%M", time.localtime(cli.until))
-    return (
-        f"{message} If you know that it is closed, delete {cli.record}, "
-        f"which otherwise stops counting {end}."
-    )
+    def threat_to_settings(self) -> Problem | None:
+        """Why `.claude.json` cannot be changed now, if a CLI is running."""
+        steps = ["Exit them all."]
+        for cli in (cli for cli in self.clis if not cli.pid):
+            steps += [f"One {'may be' if cli.unreadable else 'is'} open {cli.where}.", *cli.way_out]
+        message = "a running Claude Code would write over it."
+        return Problem("in_use", message, *steps) if self.clis else None
 
 
 class _Record(msgspec.Struct, rename="camel"):
@@ -84,10 +80,10 @@ class _Record(msgspec.Struct, rename="camel"):
 
 
 def live_sessions(
-    disk: Disk, config: str, system: System, processes: Callable[[], Sequence[Process]]
+    disk: Disk, profile: Profile, system: System, processes: Callable[[], Sequence[Process]]
 ) -> LiveSessions:
     """Doubt counts as live: a record that cannot be checked does, until it is plainly stale."""
-    folder = os.path.join(config, "sessions")
+    folder = profile.running
     try:
         tracked = disk.is_folder(folder)
         names = disk.names(folder)

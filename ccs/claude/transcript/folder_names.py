@@ -1,11 +1,10 @@
 """The name of the folder under `projects` in which Claude Code files a directory's sessions."""
 
-import os
 import re
 import struct
 import unicodedata
 
-from ccs.claude.locations import System
+from ccs.claude.locations import System, real_path
 from journal import Disk
 
 _LONGEST = 200
@@ -25,7 +24,7 @@ def folder_name(directory: str) -> str:
 
 def real_directory(disk: Disk, system: System, path: str) -> str:
     """The path as Claude Code sees it when started there. It need not exist."""
-    real = disk.resolve(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+    real = real_path(disk, path)
     return unicodedata.normalize("NFC", real) if system is System.MACOS else real
 
 

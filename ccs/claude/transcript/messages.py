@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from msgspec import Struct
 
@@ -64,9 +64,9 @@ M = TypeVar("M", Message, _Id)
 
 
 def _messages(
-    disk: Disk, path: str, shape: type[M], on_oversized: Callable[[], Any] = lambda: None
+    file: BinaryIO, shape: type[M], on_oversized: Callable[[], Any] = lambda: None
 ) -> Iterator[M]:
-    with disk.open(path) as file:
+    with file:
         for block in blocks(file, on_oversized=on_oversized):
             for raw in block.split(b"\n"):
                 if b'"uuid"' in raw and (line := decode_line(raw, shape)) and line.uuid:
@@ -74,11 +74,12 @@ def _messages(
 
 
 def message_ids(disk: Disk, path: str) -> list[str]:
-    return [line.uuid for line in _messages(disk, path, _Id) if line.uuid]
+    """The id of each message in a transcript, in file order."""
+    return [line.uuid for line in _messages(disk.open(path), _Id) if line.uuid]
 
 
 def prose_turns(
-    disk: Disk, path: str, on_oversized: Callable[[], Any] = lambda: None
+    file: BinaryIO, on_oversized: Callable[[], Any] = lambda: None
 ) -> Iterator[Message]:
-    """The messages that have prose."""
-    return (line for line in _messages(disk, path, Message, on_oversized) if line.prose)
+    """The messages that have prose, from a transcript that is then closed."""
+    return (line for line in _messages(file, Message, on_oversized) if line.prose)

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ccs.claude.cache import Shelf
+from ccs.claude.profile import Profile
 from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
 from ccs.claude.transcript.folder_names import folder_name
 from ccs.messages import why
 from journal import Disk, Stat, codec
-
-# The folders of Claude Code's config in which a session has one of its own, named by its id.
-CONFIG_KINDS = ("file-history", "tasks")
 
 
 class TreeItem(NamedTuple):
@@ -25,10 +23,10 @@ class TreeItem(NamedTuple):
 
 
 class Projects:
-    def __init__(self, disk: Disk, root: str, shelf: Shelf[TranscriptFacts]) -> None:
+    def __init__(self, disk: Disk, profile: Profile, shelf: Shelf[TranscriptFacts]) -> None:
         self._disk = disk
         self._shelf = shelf
-        self.root = root
+        self.root = profile.projects
         self.unreadable: dict[str, str] = {}
         self.transcripts: dict[str, list[Transcript]] = {}  # by id, in lower case
         # For each folder, the names in it by what comes before their first dot.

@@ -3,23 +3,19 @@
 import uuid
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
 
-from ccs.claude import Relation, Survey, with_way_out
-from ccs.core import Plan
+from ccs.claude import Outline, Relation, Survey
+from ccs.core import About, Plan
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
 from ccs.library.importing.rows import ImportedRows
-from ccs.library.store.format1 import Library, LibraryCopy
-from ccs.messages import HoldBack, argument, count, quoted, short, why
+from ccs.library.library import Library
+from ccs.library.store.interface import LibraryCopy
+from ccs.messages import HoldBack, Problem, cannot_read, count, option, quoted, short, suggest
 from ccs.stored import Seen
 from journal import Effect
 
 _LIVE_FOR_MS = 10 * 60_000
-
-
-def copy_label(entry: LibraryCopy) -> str:
-    return f"{short(entry.record.id)} {quoted(entry.record.title)}"
 
 
 def fork_id(machine: str, session_id: str) -> str:
@@ -34,15 +30,22 @@ def is_deleted_here(survey: Survey, entry: LibraryCopy) -> bool:
     return not (session and session.rows) and survey.deleted_anywhere(identifier, row_id or None)
 
 
-def place_of(places: Places, entry: LibraryCopy) -> str:
+def seen_key(entry: LibraryCopy) -> str:
+    """What `Seen.held` knows a copy by."""
+    return f"{entry.machine}/{entry.record.id}"
+
+
+def place_of(places: Places, entry: LibraryCopy, *, in_share: bool = True) -> str:
+    """The directory here for a copy's project. Raises HoldBack, with how to say where it is."""
     directory = entry.record.directory
     if directory is None:
-        raise HoldBack("its transcript names no directory")
+        raise HoldBack("not_found", "its transcript names no directory")
     if (found := places.find(entry.record)) is None:
-        raise HoldBack(
-            f"its project, {directory} on {entry.machine}, was not found here. "
-            f"Say where it is by adding `--map {argument(f'{directory}=DIR')}`."
-        )
+        how = "adding " + option(map=f"{directory}=DIR", typed=True)
+        if not in_share:
+            how = "running " + suggest("share", apply=True, map=f"{directory}=DIR")
+        message = f"its project, {directory} on {entry.machine}, was not found here."
+        raise HoldBack("not_found", message, "Say where it is by " + how + ".")
     return found
 
 
@@ -72,10 +75,9 @@ class Importer:
             if skip := self._take(entry, entry.record.id.lower() in to_fork):
                 self._plan.skipped[skip] += 1
         except HoldBack as held:
-            self._plan.hold(f"{copy_label(entry)} from {entry.machine}", str(held))
+            self._plan.hold(f"{entry.label} from {entry.machine}", held.problem)
         except (OSError, ValueError) as error:
-            place = getattr(error, "filename", None) or "a file"
-            self._plan.hold(copy_label(entry), f"{place} cannot be read ({why(error)})")
+            self._plan.hold(entry.label, Problem("unreadable", cannot_read(None, error)))
 
     def _take(self, entry: LibraryCopy, may_fork: bool) -> str | None:
         survey, record = self._survey, entry.record
@@ -90,9 +92,10 @@ class Importer:
             return "archived" if (record.row or {}).get("isArchived") else "already_here"
         if relation is Relation.DIVERGED:
             if not may_fork or local_id == fork:
+                message = f"it went on separately here and on {entry.machine}, and both stay."
+                step = "To have that one here too, under a new id, add "
                 raise HoldBack(
-                    f"it went on separately here and on {entry.machine}, and both stay. To have "
-                    f"that one here too, under a new id, add `--fork {short(record.id)}`."
+                    "conflict", message, step + option(fork=short(record.id), typed=True) + "."
                 )
             local_id, relation = fork, None
         self._mention_use(entry, taking=relation in (None, Relation.AHEAD))
@@ -112,13 +115,12 @@ class Importer:
             return None
         digest, on_disk = entry.record.transcript.digest, key not in self._becomes
         # A transcript only grows, so what it once held, it holds.
-        if self._seen.held.get(entry.key) == self._mark(digest, key):
+        if self._seen.held.get(seen_key(entry)) == self._mark(digest, key):
             return Relation.SAME
-        if flaw := self._library.flaw(entry, entry.record.transcript):
-            raise HoldBack(flaw)
-        relation = survey.outline(path).relation_of(survey.outline(entry.transcript_path))
+        theirs = self._library.store.fetch(entry, entry.record.transcript)
+        relation = Outline(survey.disk, path).relation_of(Outline(survey.disk, theirs))
         if on_disk and relation in (Relation.SAME, Relation.BEHIND):
-            self._seen.held[entry.key] = self._mark(digest, key)
+            self._seen.held[seen_key(entry)] = self._mark(digest, key)
         return relation
 
     def _mark(self, digest: str, local_id: str) -> str:
@@ -143,16 +145,18 @@ class Importer:
         live_at = entry.record.live_at
         if live_at is not None and self._survey.now - live_at < _LIVE_FOR_MS:
             if taking:
-                raise HoldBack(f"it is open on {entry.machine}. Exit it there, or wait 10 minutes.")
+                step = "Exit it there, or wait 10 minutes."
+                raise HoldBack("in_use", f"it is open on {entry.machine}.", step)
             self._plan.note(
-                f"In use on {entry.machine}, so going on here would split it: {copy_label(entry)}"
+                f"In use on {entry.machine}, so going on here would split it: {entry.label}"
             )
 
     def _bring(self, entry: LibraryCopy, local_id: str) -> None:
         survey, key = self._survey, local_id.lower()
         if cli := survey.live.by_id.get(key):
             here_on = f"here, on {self._library.machine} " if cli.pid else ""
-            raise HoldBack(with_way_out(f"it is open {here_on}{cli.where}. Exit it first.", cli))
+            message = f"it is open {here_on}{cli.where}."
+            raise HoldBack("in_use", message, "Exit it first.", *cli.way_out)
         if key in self._becomes:
             return  # the next run takes the rest
         local = survey.session_by_id.get(key)
@@ -163,28 +167,23 @@ class Importer:
             if known and (here or not survey.is_gone(known))
             else place_of(self._places, entry)
         )
-        arrival = IncomingCopy(self._plan, survey, self._library, entry, local_id)
-        arrival.bring(directory, leave=self._excluded)
-        self._becomes[key] = entry.transcript_path
+        incoming = IncomingCopy(self._plan, survey, self._library, entry, local_id)
+        incoming.bring(directory, leave=self._excluded)
+        self._becomes[key] = self._library.store.path_of(entry, entry.record.transcript)
         self._warn_of_branch(entry, directory)
         if here:
             assert local and local.transcript
-            more = entry.record.messages - len(survey.outline(local.transcript.path).ids)
-            self._add(
-                entry,
-                local_id,
-                arrival.effects,
-                f"{count(max(more, 1), 'more message')}",
-                stays=arrival.stays,
-            )
+            ours = Outline(survey.disk, local.transcript.path)
+            more = count(max(entry.record.messages - len(ours.ids), 1), "more message")
+            self._add(entry, local_id, incoming.effects, more, stays=incoming.stays)
             self._add_rows(entry, local_id)
             return
-        try:
-            arrival.effects += self._rows.edits(entry, local_id, directory)
-        except HoldBack as held:
-            self._plan.hold(copy_label(entry), str(held))
+        with self._plan.holding(entry.label):
+            incoming.effects += self._rows.edits(entry, local_id, directory)
         kind = "new" if local_id == entry.record.id else f"fork {short(local_id)}"
-        self._add(entry, local_id, arrival.effects, f"{kind} in {directory},", stays=arrival.stays)
+        self._add(
+            entry, local_id, incoming.effects, f"{kind} in {directory},", stays=incoming.stays
+        )
 
     def _add_rows(self, entry: LibraryCopy, local_id: str) -> bool:
         session = self._survey.session_by_id[local_id.lower()]
@@ -196,15 +195,14 @@ class Importer:
         self, entry: LibraryCopy, local_id: str, effects: list[Effect], what: str, stays: str | None
     ) -> None:
         if effects:
-            about: dict[str, Any] = {"session_id": local_id, "section": "Import", "stays": stays}
-            self._plan.add(
-                copy_label(entry), effects, detail=f"{what} from {entry.machine}", **about
-            )
+            about: About = {"session_id": local_id, "section": "Import", "stays": stays}
+            about["detail"] = f"{what} from {entry.machine}"
+            self._plan.add(entry.label, effects, **about)
 
     def _warn_of_branch(self, entry: LibraryCopy, directory: str) -> None:
         repository, theirs = self._places.repositories.around(directory), entry.record.branch
         if repository and repository.branch and theirs not in (None, "HEAD", repository.branch):
             self._plan.warn(
-                f"{copy_label(entry)} was on branch {quoted(theirs)}; "
+                f"{entry.label} was on branch {quoted(theirs)}; "
                 f"here, {quoted(repository.branch)} is checked out."
             )

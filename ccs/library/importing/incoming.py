@@ -6,6 +6,7 @@ from ccs.claude import (
     DEFAULT_RETENTION_DAYS,
     DESKTOP,
     WARNING_DAYS,
+    Outline,
     Relation,
     Survey,
     Transcript,
@@ -13,9 +14,10 @@ from ccs.claude import (
 )
 from ccs.core import IDLE, TURNS_STAY, Plan, add_turns
 from ccs.library.files import local_path, put
-from ccs.library.store.format1 import Library, LibraryCopy
+from ccs.library.library import Library
+from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import File
-from ccs.messages import DAY_MS, HoldBack
+from ccs.messages import DAY_MS, SEE_DOCTOR, HoldBack
 from journal import Copy, Effect
 
 
@@ -32,12 +34,6 @@ class IncomingCopy:
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
         self.taken_from: int | None = None  # where in its transcript the lines to bring start
-
-    def verify(self, file: File) -> str:
-        """The file's path, once it is known to have arrived whole."""
-        if flaw := self._library.flaw(self._entry, file):
-            raise HoldBack(flaw)
-        return self._entry.path_of(file)
 
     def bring(self, directory: str, *, restoring: bool = False, leave: Container[str] = ()) -> None:
         """What this machine lacks, less the earlier transcripts to `leave`.
@@ -56,12 +52,12 @@ class IncomingCopy:
         identifier = self._local_id if file.owner == record.id else file.owner
         copies = survey.projects.transcripts.get(identifier.lower(), [])
         if len(copies) > 1:
-            raise HoldBack("it is in two folders here. See `ccs doctor`.")
+            raise HoldBack("conflict", "it is in two folders here.", SEE_DOCTOR)
         if hiding_place := not copies and survey.projects.may_hide(identifier.lower()):
-            raise HoldBack(f"it may already be here, in {hiding_place}")
+            raise HoldBack("unreadable", f"it may already be here, in {hiding_place}")
         folder = copies[0].folder if copies else survey.projects.folder_for(directory)
         path = copies[0].path if copies else local_path(survey, file, folder, identifier)
-        source = self.verify(file)
+        source = self._library.store.fetch(self._entry, file)
         if self._plan.touches(path) or identifier.lower() in survey.live.by_id:
             return
         start: int | None = 0
@@ -92,7 +88,7 @@ class IncomingCopy:
     def _extend(self, file: File, source: str, local: Transcript, directory: str) -> int | None:
         """The offset from which `source` is appended. None unless it is ahead."""
         survey = self._survey
-        ours, theirs = survey.outline(local.path), survey.outline(source)
+        ours, theirs = Outline(survey.disk, local.path), Outline(survey.disk, source)
         if ours.relation_of(theirs) is not Relation.AHEAD:
             return None
         directory = survey.afresh(local).facts.directory or directory
@@ -105,16 +101,16 @@ class IncomingCopy:
         return part.start
 
     def _bring_side_file(self, file: File, path: str) -> None:
-        source, here = self.verify(file), self._survey.stat(path)
+        source, here = self._library.store.fetch(self._entry, file), self._survey.stat(path)
         if here is None or here.mtime_ns < file.mtime_ns:
             try:
                 self.effects += put(self._plan, self._survey, source, path, file)
             except HoldBack as held:
-                self._plan.note(f"{held}.")
+                self._plan.note(str(held))
 
     def _expires_soon(self, file: File) -> bool:
         try:
-            kept_for = self._survey.retention_days()
+            kept_for = self._survey.profile.retention_days(self._survey.disk)
         except (OSError, ValueError):
             kept_for = DEFAULT_RETENTION_DAYS
         age = (self._survey.now - file.mtime_ns // 1_000_000) / DAY_MS

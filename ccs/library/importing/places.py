@@ -63,6 +63,7 @@ class Places:
                 yield from _inside(repository.root, git.path.split("/") if git.path else [])
 
     def _clones_under_home(self) -> Iterator[str]:
+        """A generator, so that the search starts only if every other guess has failed."""
         yield from self._searched
 
     @cached_property

@@ -1,18 +1,17 @@
 """Plans `ccs library restore`, which brings back every version that the library has."""
 
 import uuid
-from typing import Any
 
 from ccs.claude import Survey, message_lines
-from ccs.core import Plan, Workspace, choose_session, require_idle, survey_to_change
-from ccs.library.importing.importer import copy_label, fork_id, place_of
+from ccs.core import About, Plan, Workspace, choose_session, require_idle, survey_to_change
+from ccs.library.importing.importer import fork_id, place_of
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
 from ccs.library.importing.rows import ImportedRows
-from ccs.library.library import with_library
+from ccs.library.library import Library, with_library
 from ccs.library.settings import usable_library
-from ccs.library.store.format1 import Library, LibraryCopy
-from ccs.messages import HoldBack, Refusal, short, why
+from ccs.library.store.interface import LibraryCopy
+from ccs.messages import HoldBack, Refusal, problem_of, refuse, short, suggest
 from ccs.stored import Seen
 
 
@@ -21,16 +20,14 @@ def plan_restore(workspace: Workspace, session: str) -> Plan:
     (settings, library), survey = usable_library(workspace), survey_to_change(workspace)
     chosen = choose_session(with_library(survey, library), session)
     if chosen.id not in library.entries:
-        raise Refusal(
-            f"The library has no copy of {chosen.label}. `ccs library` shows what it has."
-        )
+        step = suggest("library") + " shows what it has."
+        raise refuse("not_found", f"The library has no copy of {chosen.label}.", step)
     require_idle(survey, chosen.id)
     plan = Plan("restore", f"Restore {chosen.label}")
     try:
         Restoration(plan, survey, library, Places(survey, settings.maps)).add(chosen.id)
     except HoldBack as held:
-        advice = str(held).replace("adding `--map", "running `ccs share --apply --map")
-        raise Refusal(f"{chosen.label} cannot be restored: {advice}") from None
+        raise Refusal(held.problem.within(f"{chosen.label} cannot be restored: ")) from None
     if not (plan.groups or plan.held):
         plan.note("This machine has its transcript, and the library has nothing to add to it.")
     return plan.using(settings, library.folder)
@@ -58,13 +55,13 @@ class Restoration:
             try:
                 brought = self._bring(entry, entry.record.id, f"{wrong}restored")
             except (HoldBack, OSError, ValueError) as error:
-                reasons.append(why(error))
+                reasons.append(problem_of(error))
             if brought:
                 break
         if brought or identifier in self._survey.projects.transcripts:
             self._bring_other_versions(copies, brought)
         if reasons and len(self._plan.groups) == groups:
-            raise HoldBack(reasons[0])
+            raise reasons[0].held()
 
     def _bring_other_versions(self, copies: list[LibraryCopy], brought: set[int]) -> None:
         """Those that went on separately, or whose text was rewritten on one side."""
@@ -73,15 +70,17 @@ class Restoration:
         here = (copy.path for each in ids for copy in transcripts.get(each, []))
         at_hand = brought.union(*(message_lines(disk, path) for path in here))
         for entry in copies:
-            if self._library.flaw(entry, entry.record.transcript):
+            try:
+                path = self._library.store.fetch(entry, entry.record.transcript)
+            except HoldBack:
                 continue
             try:
-                if not message_lines(disk, entry.transcript_path) <= at_hand:
+                if not message_lines(disk, path) <= at_hand:
                     local_id = _version_id(entry)
                     what = f"another version, restored as session {short(local_id)}"
                     at_hand |= self._bring(entry, local_id, what)
             except (HoldBack, OSError, ValueError) as error:
-                self._plan.hold(f"{copy_label(entry)} from {entry.machine}", why(error))
+                self._plan.hold(f"{entry.label} from {entry.machine}", problem_of(error))
 
     def _bring(self, entry: LibraryCopy, local_id: str, what: str) -> set[int]:
         """Plans what this copy adds to that id's files. Returns the message lines among it."""
@@ -90,20 +89,18 @@ class Restoration:
         # Its own machine's directory is right even if it is gone: `move --project` follows it.
         own = record.directory if entry.machine == self._library.machine else None
         known = (original and original.directory) or self._places.find(record) or own
-        directory = known or place_of(self._places, entry)
-        arrival = IncomingCopy(plan, survey, self._library, entry, local_id)
-        arrival.bring(directory, restoring=True)
-        if arrival.effects:
-            try:
+        directory = known or place_of(self._places, entry, in_share=False)
+        incoming = IncomingCopy(plan, survey, self._library, entry, local_id)
+        incoming.bring(directory, restoring=True)
+        if incoming.effects:
+            with plan.holding(entry.label):
                 if not (local and local.rows):
-                    arrival.effects += self._rows.edits(entry, local_id, directory)
-            except HoldBack as held:
-                plan.hold(copy_label(entry), str(held))
+                    incoming.effects += self._rows.edits(entry, local_id, directory)
             detail = f"{what} to {directory} from the library's copy by {entry.machine}"
-            about: dict[str, Any] = {"session_id": local_id, "stays": arrival.stays}
-            plan.add(copy_label(entry), arrival.effects, detail=detail, **about)
-        start = arrival.taken_from
-        return set() if start is None else message_lines(survey.disk, entry.transcript_path, start)
+            about: About = {"session_id": local_id, "stays": incoming.stays, "detail": detail}
+            plan.add(entry.label, incoming.effects, **about)
+        start, path = incoming.taken_from, self._library.store.path_of(entry, record.transcript)
+        return set() if start is None else message_lines(survey.disk, path, start)
 
 
 def _version_id(entry: LibraryCopy) -> str:

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 from ccs.claude import UUID, Fields, Row, Survey, paths, read_row_facts
 from ccs.core import Plan
-from ccs.library.store.format1 import LibraryCopy
-from ccs.messages import HoldBack, Refusal, short
+from ccs.library.store.interface import LibraryCopy
+from ccs.messages import HoldBack, Refusal, short, suggest
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.mirror.updates import has_made_up_title
 from ccs.sidebars.row_fields import LINEAGE, NO_GRANTS, for_other_machine, with_values
@@ -25,9 +25,8 @@ class ImportedRows:
     @cached_property
     def _destination(self) -> Destination | Refusal:
         try:
-            sidebar = signed_in_sidebar(
-                self._plan, self._survey, None, "`ccs new-row --store SIDEBAR`"
-            )
+            way_round = suggest("new-row", store="SIDEBAR")
+            sidebar = signed_in_sidebar(self._plan, self._survey, None, way_round)
             return Destination(self._survey, require_writable(sidebar))
         except Refusal as refusal:
             return refusal
@@ -48,7 +47,7 @@ class ImportedRows:
     def _create(self, fields: Fields, theirs: Row) -> list[Edit]:
         destination = self._destination
         if isinstance(destination, Refusal):
-            raise HoldBack(f"it gets no row yet. {str(destination).rstrip(':')}")
+            raise destination.problem.within("it gets no row yet. ").held()
         if destination.has(theirs):
             return []
         destination.expect(theirs.id, theirs.facts.opens)
@@ -87,10 +86,9 @@ class ImportedRows:
         if not newer or taken or theirs.facts.opens in row.facts.lineage:
             return False
         if row.facts.opens and row.facts.opens not in theirs.facts.lineage:
-            raise HoldBack(
-                "its row here opens an unrelated conversation, and stays. To change that, run "
-                f"`ccs repoint --only {short(row.id)} --to {short(theirs.facts.opens or '')}`."
-            )
+            repoint = suggest("repoint", only=short(row.id), to=short(theirs.facts.opens or ""))
+            message = "its row here opens an unrelated conversation, and stays."
+            raise HoldBack("conflict", message, "To change that, run " + repoint + ".")
         return True
 
 
@@ -110,9 +108,9 @@ def _their_row(entry: LibraryCopy, local_id: str, directory: str) -> tuple[Field
         )
     name = fields.get("sessionId")
     if not (isinstance(name, str) and name.startswith("local_") and UUID.fullmatch(name[6:])):
-        raise HoldBack(f"its row in {entry.folder} has a bad id, and is passed over")
+        raise HoldBack("damaged", f"its row in {entry.folder} has a bad id, and is passed over")
     identifier = name[6:].lower()
     facts = read_row_facts(codec.encode(fields), identifier)
     if facts.damage:
-        raise HoldBack(f"its row in {entry.folder} is passed over: {facts.damage}")
+        raise HoldBack("damaged", f"its row in {entry.folder} is passed over: {facts.damage}")
     return fields, Row("", identifier, Stat(0, 0, record.row_mtime_ns, 0, 0, 0, 1), facts)

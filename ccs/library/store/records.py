@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ccs.claude import CONFIG_KINDS, UUID
+from ccs.claude import UUID, Belonging, Place, belonging_at
 from ccs.stored import Stored
 from journal import codec, parse_private_name
 
@@ -21,6 +21,10 @@ _UNSAFE_NAME = re.compile(
     r'.*[\x00-\x1f\\:*?"<>|\ud800-\udfff].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d)(\..*)?|',
     re.IGNORECASE | re.DOTALL,
 )
+
+
+class NewerFormat(ValueError):
+    """A later ccs wrote this record."""
 
 
 class MachineFile(Stored):
@@ -42,6 +46,13 @@ class File(Struct, frozen=True):
         """The id of the transcript that it is, or belongs to."""
         names = self.names
         return names[2] if names[0] == CONFIG else names[0].partition(".")[0]
+
+    @property
+    def belonging(self) -> Belonging | None:
+        """Its row in the table of belongings."""
+        if self.names[0] == CONFIG:
+            return belonging_at(Place.PROFILE, self.names[1:], self.owner)
+        return belonging_at(Place.BESIDE, self.names, self.owner)
 
     @property
     def is_transcript(self) -> bool:
@@ -81,17 +92,16 @@ def is_safe(path: str) -> bool:
     names = path.split("/")
     if any(_UNSAFE_NAME.fullmatch(name) or parse_private_name(name) for name in names):
         return False
-    if names[0] == CONFIG:
-        return len(names) > 3 and names[1] in CONFIG_KINDS and bool(UUID.fullmatch(names[2]))
-    # This marker says that the session was deleted, which is each machine's own affair.
-    is_release = names[0].lower().endswith(".desktop-released.json")
-    return bool(UUID.fullmatch(names[0].partition(".")[0])) and not is_release
+    file = File(path, 0, "", 0)
+    if names[0] == CONFIG and len(names) < 4:
+        return False
+    return bool(UUID.fullmatch(file.owner) and file.belonging and file.belonging.shared)
 
 
 def parse_record(data: bytes, folder_name: str) -> Record:
     """Raises ValueError, with the cause."""
     if (found := codec.decode(data, Stored).format) != FORMAT:
-        raise ValueError(f"it has format {found}, which needs a newer ccs")
+        raise NewerFormat(f"it has format {found}, which needs a newer ccs")
     record = codec.decode(data, Record)
     if record.id != folder_name or not UUID.fullmatch(record.id):
         raise ValueError("its id is not valid, or not its folder's")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ccs.core import Workspace
+from ccs.core import Workspace, about_of
 from ccs.messages import Refusal
 from ccs.sidebars.mirror.merge import agreement
 from ccs.stored import Baseline
@@ -16,7 +16,9 @@ def refresh_baseline_after(workspace: Workspace, log: Log) -> None:
     if log.intent.op_type == "mirror":
         refresh_baseline(workspace)
     elif log.intent.undoes and workspace.disk.stat(workspace.stores.path(Baseline)):
-        mirrors = (each for each in log.active_groups.values() if each.about.get("of") == "mirror")
+        mirrors = (
+            each for each in log.active_groups.values() if about_of(each).get("of") == "mirror"
+        )
         refresh_baseline(workspace, frozenset(e.path for group in mirrors for e in group.effects))
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ccs.claude import Document, Row, Sidebar, Survey
 from ccs.core import Plan
-from ccs.messages import HoldBack, short, why
-from ccs.sidebars.row_rules import label_of, read_to_change, require_readable_copies
+from ccs.messages import HoldBack, Problem, short, suggest, why
+from ccs.sidebars.row_rules import read_to_change, require_readable_copies
 from journal import Effect
 
 
@@ -37,7 +37,7 @@ class Deletions:
                     try:
                         self._carry(marker, target)
                     except HoldBack as held:
-                        self._plan.hold(label_of(marker.rows[0]), f"not deleted: {held}")
+                        self._plan.hold(marker.rows[0].label, held.problem.within("not deleted: "))
 
     def _hold_if_disputed(self, marker: _Marker) -> bool:
         try:
@@ -45,13 +45,16 @@ class Deletions:
                 require_readable_copies(self._survey, row)
                 for twin in self._survey.rows_by_id[row.id]:
                     if twin not in marker.rows:  # it would take the removed row's place
+                        name = self._survey.sidebar_of(twin).name
+                        step = (
+                            "Run " + suggest("mirror", update=True) + ", or delete it in the app."
+                        )
                         raise HoldBack(
-                            f"its copy in {self._survey.sidebar_of(twin).name} opens another "
-                            "conversation. Run `ccs mirror --update`, or delete it in the app."
+                            "conflict", f"its copy in {name} opens another conversation.", step
                         )
         except HoldBack as held:
             self.disputed.update(row.id for row in marker.rows)
-            self._plan.hold(label_of(marker.rows[0]), f"not deleted: {held}")
+            self._plan.hold(marker.rows[0].label, held.problem.within("not deleted: "))
             return True
         return False
 
@@ -66,7 +69,9 @@ class Deletions:
                 at = int(document.data.decode("utf-8-sig")) if document else 0
             except (OSError, ValueError) as error:
                 reason = why(error) if isinstance(error, OSError) else "it holds no time"
-                self._plan.hold(path, f"this deletion is not carried: {reason}")
+                self._plan.hold(
+                    path, Problem("unreadable", f"this deletion is not carried: {reason}")
+                )
                 continue
             names = {identifier: os.path.basename(path)}
             # With the rows gone, only the transcript's id would still tie their names together.
@@ -101,7 +106,7 @@ class Deletions:
                 self.marked[target].add(identifier)
         self.removed.update(row.path for row in there)
         if effects:
-            label = label_of(marker.rows[0]) if marker.rows else short(min(marker.file_names))
+            label = marker.rows[0].label if marker.rows else short(min(marker.file_names))
             detail = f"{'delete' if there else 'mark as deleted'} in {target.name}"
             opens = marker.rows[0].facts.opens if marker.rows else None
             plan.add(label, effects, session_id=opens, detail=detail)

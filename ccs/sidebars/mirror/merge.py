@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ccs.claude import Fields, Row, RowFacts
+from ccs.claude import Fields, Row, RowFacts, same_sessions
 from journal import codec, digest_of
 
 # By row id: the values that all sidebars had when they last agreed.
@@ -21,28 +21,6 @@ def recency(row: Row) -> tuple[int, int, str]:
     """Greater wins."""
     facts = row.facts
     return row.stat.mtime_ns, facts.last_activity or 0, digest_of([codec.encode([row.id, facts])])
-
-
-def same_sessions(rows: Iterable[Row]) -> list[list[Row]]:
-    """Rows that share an id or a transcript, directly or through others."""
-    sharing: dict[str, list[Row]] = {}
-    for row in rows:
-        for key in _keys(row):
-            sharing.setdefault(key, []).append(row)
-    sessions = []
-    for start in sorted(sharing):
-        found, pending = {}, [start]
-        for key in pending:
-            for row in sharing.pop(key, ()):
-                found[row.path] = row
-                pending += _keys(row)
-        if found:
-            sessions.append(list(found.values()))
-    return sessions
-
-
-def _keys(row: Row) -> list[str]:
-    return [f"row {row.id}", *([f"transcript {row.facts.opens}"] if row.facts.opens else [])]
 
 
 def is_tangled(alike: Sequence[Row]) -> bool:

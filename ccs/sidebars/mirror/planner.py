@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ccs.claude import Row, Sidebar, Survey
+from ccs.claude import Row, Sidebar, Survey, same_sessions
 from ccs.core import (
     APP_CLOSED,
     Plan,
@@ -16,7 +16,7 @@ from ccs.core import (
     objection,
     survey_to_change,
 )
-from ccs.messages import HoldBack, Refusal, count
+from ccs.messages import SEE_ACCOUNTS, SEE_DOCTOR, Problem, count, option, refuse
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.mirror.baseline import refresh_baseline
 from ccs.sidebars.mirror.deletions import Deletions
@@ -27,12 +27,11 @@ from ccs.sidebars.row_rules import (
     Destination,
     Skip,
     copy_row,
-    label_of,
     latest_first,
     read_allowed,
     unfit_source,
 )
-from ccs.sidebars.signed_in import is_never_shown, require_writable
+from ccs.sidebars.signed_in import MAKE_ANOTHER_SIDEBAR, is_never_shown, require_writable
 from ccs.stored import Baseline
 from journal import codec
 
@@ -66,7 +65,7 @@ def mirror_sidebars(
     sources = survey.sidebars if options.source is None else [choose_source(survey, options.source)]
     targets = _targets(plan, survey, options.to)
     if None not in (options.source, options.to) and targets == sources:
-        raise Refusal("That names one sidebar as both ends. `ccs accounts` shows the others.")
+        raise refuse("invalid", "That names one sidebar as both ends.", SEE_ACCOUNTS)
     plan.summary = f"Mirror {count(len({*sources, *targets}), 'sidebar')}"
     plan.context = [
         describe_sidebar(survey, sidebar) for sidebar in dict.fromkeys([*sources, *targets])
@@ -96,7 +95,8 @@ def mirror_sidebars(
         if changes.groups:
             plan.skipped["waiting_for_the_app"] += len(changes.groups)
     if not (plan.groups or options.update) and _differ(rows):
-        plan.note("Some rows differ in title, star or archive state. --update carries those.")
+        step = option(update=True) + " carries those."
+        plan.note("Some rows differ in title, star or archive state. " + step)
     if options.while_running and not changes_rows:
         plan.guards.remove(APP_CLOSED)
     return plan
@@ -108,19 +108,15 @@ def _differ(rows: list[Row]) -> bool:
 
 
 def _targets(plan: Plan, survey: Survey, to: str | None) -> list[Sidebar]:
-    for path, reason in survey.unreadable_sidebars.items():
-        plan.hold(path, f"it cannot be read ({reason})")
+    plan.hold_unreadable(survey.unreadable_sidebars)
     if to is not None:
         return [require_writable(choose_sidebar(survey, to))]
     counted = [sidebar for sidebar in survey.sidebars if not is_never_shown(survey, sidebar)]
     for sidebar in counted:
         if sidebar.unwritable and not sidebar.unreadable:
-            plan.hold(sidebar.path, sidebar.unwritable)
+            plan.hold(sidebar.path, Problem("unwritable", sidebar.unwritable))
     if len(counted) < 2:
-        plan.note(
-            "There is no second sidebar. Sign in to the other account in the app once, so that "
-            "it makes one; `ccs accounts` shows them."
-        )
+        plan.note("There is no second sidebar. " + MAKE_ANOTHER_SIDEBAR)
     return sorted((s for s in counted if not s.unwritable), key=lambda sidebar: sidebar.path)
 
 
@@ -130,13 +126,12 @@ def _rows(plan: Plan, survey: Survey, sidebars: list[Sidebar], only: str | None)
     if only is not None:
         # A session may have another title, id or transcript in each sidebar.
         named = set(matching_rows(survey, found, only))
-        found = [
-            row for kin in merge.same_sessions(found) if not named.isdisjoint(kin) for row in kin
-        ]
+        found = [row for kin in same_sessions(found) if not named.isdisjoint(kin) for row in kin]
     sound = []
     for row in found:
         if not row.healthy or row.has_twin:
-            plan.hold(row.path, f"{row.facts.damage or row.untouchable}. See `ccs doctor`.")
+            message = f"{row.facts.damage or row.untouchable}."
+            plan.hold(row.path, Problem("damaged", message, SEE_DOCTOR))
         elif row.facts.remote:
             plan.skipped[Skip.REMOTE.value] += 1
         else:
@@ -155,13 +150,11 @@ def _offered(plan: Plan, survey: Survey, rows: list[Row], updates: Updates) -> l
             alike.setdefault((row.id, row.facts.opens), []).append(row)
     offered = []
     for row in (min(copies, key=lambda row: row.path in made_up) for copies in alike.values()):
-        try:
+        with plan.holding(row.label):
             if skip := unfit_source(survey, row):
                 plan.skipped[skip.value] += 1
             else:
                 offered.append(row)
-        except HoldBack as held:
-            plan.hold(label_of(row), str(held))
     return offered
 
 
@@ -199,14 +192,10 @@ class _Additions:
         return None
 
     def _add(self, destination: Destination, row: Row) -> None:
-        try:
+        with self._plan.holding(row.label):
             if row.path not in self._copies:
                 fields = for_other_sidebar(read_allowed(self._survey, row))
-                self._copies[row.path] = codec.encode(
-                    with_values(fields, self._updates.values_for(row))
-                )
-        except HoldBack as held:
-            self._plan.hold(label_of(row), str(held))
-            return
-        detail = f"new in {destination.sidebar.name}"
-        copy_row(self._plan, destination, row, self._copies[row.path], detail)
+                fields = with_values(fields, self._updates.values_for(row))
+                self._copies[row.path] = codec.encode(fields)
+            detail = f"new in {destination.sidebar.name}"
+            copy_row(self._plan, destination, row, self._copies[row.path], detail=detail)

@@ -31,6 +31,14 @@ class SavedRow(Struct):
     mtime_ns: int
 
 
+class SnapshotRow(NamedTuple):
+    id: str
+    opens: str | None
+    data: bytes
+    mtime_ns: int
+    origin: str
+
+
 class _Index(Struct):
     format: int
     rows: list[SavedRow]
@@ -97,20 +105,30 @@ class Snapshots:
     def saved(self, name: str) -> list[SavedRow]:
         return [row for _, row in self._by_name.get(name, [])]
 
-    def versions(self, name: str, sidebar: Sidebar) -> Iterator[tuple[SavedRow, bytes, str]]:
-        """Rows with this id, or opening this transcript: each with its bytes and its day.
+    def rows_for(self, survey: Survey, sidebar: Sidebar, name: str) -> Iterator[SnapshotRow]:
+        """The saved rows with this id or transcript, made fit for a sidebar as it is today.
 
-        The newest day comes first, and within a day this sidebar's own.
+        The newest day comes first, and within a day this sidebar's own row.
         """
-        key = sidebar_key(sidebar)
-        found = self._by_name.get(name, [])
-        for path, row in sorted(found, key=lambda f: (f[0], f[1].sidebar == key), reverse=True):
-            with suppress(ValueError):
-                yield (
-                    row,
-                    self._member(path, row.member),
-                    os.path.basename(path).removesuffix(".zip"),
-                )
+        key, found = sidebar_key(sidebar), self._by_name.get(name, [])
+        for path, saved in sorted(found, key=lambda f: (f[0], f[1].sidebar == key), reverse=True):
+            try:
+                data = self._member(path, saved.member)
+            except ValueError:
+                continue
+            facts, own = read_row_facts(data, saved.id), saved.sidebar == key
+            if facts.damage or (facts.remote and not own) or not UUID.fullmatch(saved.id):
+                continue
+            original = codec.decode(data, Fields)
+            fields = original if own else for_other_sidebar(original)
+            session = survey.session_by_id.get(facts.opens or "")
+            if session and session.transcript and session.directory:
+                folder = survey.projects.folder_for(facts.directory or "")
+                if folder != session.transcript.folder:
+                    fields = filed_under(fields, session.directory)
+            data = data if fields == original else codec.encode(fields)
+            origin = f"the snapshot of {os.path.basename(path).removesuffix('.zip')}"
+            yield SnapshotRow(saved.id, facts.opens, data, saved.mtime_ns, origin)
 
     def _member(self, path: str, member: str) -> bytes:
         """Raises ValueError for a damaged snapshot, which an older one may stand in for."""
@@ -122,30 +140,6 @@ class Snapshots:
                 return archive.read(member)
         except (OSError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise ValueError(str(error)) from None
-
-
-class SnapshotRow(NamedTuple):
-    id: str
-    opens: str | None
-    data: bytes
-    mtime_ns: int
-    origin: str
-
-
-def rows_from_snapshots(survey: Survey, sidebar: Sidebar, name: str) -> Iterator[SnapshotRow]:
-    """`name` is a row's id or a transcript's. Best first."""
-    for saved, data, day in Snapshots(survey.disk, survey.locations.own).versions(name, sidebar):
-        facts, own = read_row_facts(data, saved.id), saved.sidebar == sidebar_key(sidebar)
-        if facts.damage or (facts.remote and not own) or not UUID.fullmatch(saved.id):
-            continue
-        fields = original = codec.decode(data, Fields)
-        fields = fields if own else for_other_sidebar(fields)
-        session = survey.session_by_id.get(facts.opens or "")
-        if session and session.transcript and session.directory:
-            moved = survey.projects.folder_for(facts.directory or "") != session.transcript.folder
-            fields = filed_under(fields, session.directory) if moved else fields
-        data = data if fields == original else codec.encode(fields)
-        yield SnapshotRow(saved.id, facts.opens, data, saved.mtime_ns, f"the snapshot of {day}")
 
 
 def take_todays_snapshot(workspace: Workspace, notes: list[str]) -> None:

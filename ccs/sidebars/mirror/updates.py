@@ -1,19 +1,19 @@
 """Brings rows that are already in several sidebars up to date with each other."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from msgspec import structs
 
-from ccs.claude import Fields, Row, Survey
+from ccs.claude import Fields, Row, Survey, same_sessions
 from ccs.core import Plan
-from ccs.messages import HoldBack, quoted
+from ccs.messages import HoldBack, Problem, quoted, suggest
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_fields import POINTING, made_up_title, with_values
 from ccs.sidebars.row_rules import (
     Destination,
     doubt_about_age,
-    label_of,
     latest_first,
     read_row,
     read_to_change,
@@ -73,7 +73,7 @@ class Updates:
         self._rows = {row.path: row for row in rows}  # with the pointers that they will have
 
     def plan(self, agreed: merge.Agreed) -> None:
-        for alike in merge.same_sessions(self._rows.values()):
+        for alike in same_sessions(self._rows.values()):
             if merge.is_tangled(alike):
                 self._hold_tangled(alike)
                 continue
@@ -87,10 +87,8 @@ class Updates:
                     self._update_of(row).take(source, values, detail)
         for update in self._updates.values():
             if update.row.sidebar_path in self._destinations:
-                try:
+                with self._plan.holding(update.row.label):
                     self._write(update)
-                except HoldBack as held:
-                    self._plan.hold(label_of(update.row), str(held))
 
     def values_for(self, row: Row) -> Fields:
         """What a fresh copy of this row must have, to agree with the others."""
@@ -115,14 +113,13 @@ class Updates:
         )
         detail = f"in {self._survey.sidebar_of(row).name}, {'; '.join(update.details)}"
         opens = self._rows[row.path].facts.opens
-        plan.add(label_of(row), [edit], session_id=opens, detail=detail)
+        plan.add(row.label, [edit], session_id=opens, detail=detail)
 
     def _hold_tangled(self, alike: list[Row]) -> None:
-        self._plan.hold(
-            label_of(min(alike, key=latest_first)),
-            "its rows do not line up between the sidebars, so none is refreshed. `ccs doctor` "
-            "shows any listed twice, and `ccs sync --update` makes one sidebar follow another.",
-        )
+        message = "its rows do not line up between the sidebars, so none is refreshed."
+        step = suggest("doctor") + " shows any listed twice, and " + suggest("sync", update=True)
+        problem = Problem("conflict", message, step + " makes one sidebar follow another.")
+        self._plan.hold(min(alike, key=latest_first).label, problem)
 
     def _follow_pointers(self, alike: list[Row]) -> set[Row]:
         """Returns the rows that could not follow."""
@@ -133,9 +130,7 @@ class Updates:
             try:
                 self._repoint(pointers, row, leader)
             except HoldBack as held:
-                self._plan.hold(
-                    f"{label_of(row)} in {self._survey.sidebar_of(row).name}", str(held)
-                )
+                self._plan.hold(f"{row.label} in {self._survey.sidebar_of(row).name}", held.problem)
                 held_rows.add(row)
         return held_rows
 
@@ -158,16 +153,17 @@ class Updates:
     def _repoint(self, pointers: Repointing, row: Row, leader: Row) -> None:
         assert leader.facts.opens
         names = [self._survey.sidebar_of(each).name for each in (leader, row)]
-        by_hand = f"`ccs sync --from {names[0]} --to {names[1]} --only {row.id[:8]} --update"
+        by_hand = partial(
+            suggest, "sync", source=names[0], to=names[1], only=row.id[:8], update=True
+        )
         if doubt := doubt_about_age(leader, row):
-            raise HoldBack(f"opening the other conversation {doubt}. {by_hand}` accepts that.")
+            message = f"opening the other conversation {doubt}."
+            raise HoldBack("needs_consent", message, by_hand() + " accepts that.")
         require_readable_copies(self._survey, row)
         read_to_change(self._survey, row)
         source = read_row(self._survey, leader)[1]
-        destination, or_else = (
-            self._destinations[row.sidebar_path],
-            f"{by_hand} --allow-orphan` accepts that.",
-        )
+        destination = self._destinations[row.sidebar_path]
+        or_else = by_hand(allow_orphan=True) + " accepts that."
         detail, _ = pointers.repoint(destination, row, leader.facts.opens, or_else=or_else)
         update = self._update_of(row)
         update.take(leader, {name: source.get(name) for name in POINTING}, detail)

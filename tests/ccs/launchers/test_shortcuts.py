@@ -96,7 +96,7 @@ def unnamed(home, system, monkeypatch, **variables):
 
 @every_system
 def test_it_starts_the_window_on_the_named_home(system, home, start):
-    path = install_shortcut(Workspace(home, system=system), True)
+    path = install_shortcut(Workspace(home, system=system))
     assert Path(path).is_relative_to(home)
     seen = start(path)
     assert seen["arguments"] == ["--home", str(home)]
@@ -109,16 +109,16 @@ def test_it_starts_the_window_on_the_named_home(system, home, start):
 def test_it_carries_the_variables_that_were_set(system, has_config, home, start, monkeypatch):
     config = str(home) if has_config else ""
     workspace = unnamed(home, system, monkeypatch, CCS_HOME=home / "own", CLAUDE_CONFIG_DIR=config)
-    seen = start(install_shortcut(workspace, False))
+    seen = start(install_shortcut(workspace))
     assert seen["arguments"] == []
     assert (seen["CCS_HOME"], seen["CLAUDE_CONFIG_DIR"]) == (str(home / "own"), config or None)
 
 
 @every_system
 def test_installing_again_replaces_it(system, home, start, monkeypatch):
-    first = install_shortcut(unnamed(home, system, monkeypatch), False)
+    first = install_shortcut(unnamed(home, system, monkeypatch))
     files = set(files_in(home))
-    assert install_shortcut(Workspace(home, system=system), True) == first
+    assert install_shortcut(Workspace(home, system=system)) == first
     assert set(files_in(home)) == files
     assert start(first)["arguments"] == ["--home", str(home)]
 
@@ -127,7 +127,7 @@ def test_installing_again_replaces_it(system, home, start, monkeypatch):
 def test_removal_takes_only_the_shortcut(system, home):
     workspace = Workspace(home, system=system)
     assert remove_shortcut(workspace) is None
-    path = install_shortcut(workspace, True)
+    path = install_shortcut(workspace)
     neighbour = Path(path).with_name("other")
     neighbour.write_bytes(b"mine")
     assert remove_shortcut(workspace) == path
@@ -138,11 +138,11 @@ def test_removal_takes_only_the_shortcut(system, home):
 @every_system
 def test_another_file_of_the_same_name_is_left_alone(system, home):
     workspace = Workspace(home, system=system)
-    install_shortcut(workspace, True)
+    install_shortcut(workspace)
     max(files_in(home)).write_bytes(b"mine")
     before = files_in(home)
     with pytest.raises(Refusal, match="did not make"):
-        install_shortcut(workspace, True)
+        install_shortcut(workspace)
     with pytest.raises(Refusal, match="did not make"):
         remove_shortcut(workspace)
     assert files_in(home) == before
@@ -153,14 +153,14 @@ def test_a_folder_that_cannot_be_made_is_explained(system, home):
     for name in (".local", "Applications", "AppData"):
         (home / name).touch()
     with pytest.raises(Refusal, match=r"cannot be written .* try again"):
-        install_shortcut(Workspace(home, system=system), True)
+        install_shortcut(Workspace(home, system=system))
 
 
 @pytest.mark.parametrize("inside", [True, False])
 def test_a_moved_menu_folder_is_followed_only_within_the_home(inside, home, monkeypatch):
     moved = (home if inside else home.parent) / "moved"
     workspace = unnamed(home, SYSTEMS[0], monkeypatch, XDG_DATA_HOME=moved, APPDATA=moved)
-    path = Path(install_shortcut(workspace, False))
+    path = Path(install_shortcut(workspace))
     assert path.is_relative_to(home)
     assert path.is_relative_to(moved) == inside
 
@@ -170,7 +170,7 @@ def test_windows_refuses_a_python_it_could_not_start(folder, reason, tmp_path, m
     monkeypatch.setattr(sys, "executable", str(tmp_path / folder / "python.exe"))
     before = files_in(tmp_path)
     with pytest.raises(Refusal, match=reason):
-        install_shortcut(Workspace(tmp_path, system=System.WINDOWS), True)
+        install_shortcut(Workspace(tmp_path, system=System.WINDOWS))
     assert files_in(tmp_path) == before
 
 
@@ -181,7 +181,7 @@ if not ON_WINDOWS:
     def test_python_may_be_in_an_awkward_folder(system, name, home, start, monkeypatch):
         (home / name).symlink_to(sys.executable)
         monkeypatch.setattr(sys, "executable", str(home / name))
-        path = install_shortcut(Workspace(home, system=system), True)
+        path = install_shortcut(Workspace(home, system=system))
         assert start(path)["python"] == str(home / name)
 
     @every_system
@@ -189,12 +189,12 @@ if not ON_WINDOWS:
         home = tmp_path / "two\nlines"
         home.mkdir()
         with pytest.raises(Refusal, match="line break"):
-            install_shortcut(Workspace(home, system=system), True)
+            install_shortcut(Workspace(home, system=system))
         assert list(home.iterdir()) == []
 
     def test_a_file_added_to_the_bundle_outlives_it(home):
         workspace = Workspace(home, system=System.MACOS)
-        added = Path(install_shortcut(workspace, True), "Contents", "notes")
+        added = Path(install_shortcut(workspace), "Contents", "notes")
         added.write_bytes(b"mine")
         remove_shortcut(workspace)
         assert files_in(home) == {added: b"mine"}
@@ -203,6 +203,6 @@ if not ON_WINDOWS:
         (tmp_path / "pythonw.exe").touch()
         monkeypatch.setattr(sys, "executable", str(tmp_path / "python.exe"))
         monkeypatch.setattr(shortcuts, "_shell_link", lambda program, line: line.encode())
-        line = Path(install_shortcut(Workspace(home, system=System.WINDOWS), True)).read_text()
+        line = Path(install_shortcut(Workspace(home, system=System.WINDOWS))).read_text()
         assert "PATH" in line
         assert "%" not in line

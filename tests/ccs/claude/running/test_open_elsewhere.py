@@ -38,7 +38,8 @@ def way_out(record, seconds=14 * DAY):
 
 def refusal(machine, guard, system=System.LINUX, processes=()):
     workspace = api.Workspace(machine.home, system=system, processes=lambda _: processes)
-    return objection(workspace, [guard])
+    problem = objection(workspace, [guard])
+    return problem and str(problem)
 
 
 @pytest.mark.parametrize("pid", [UNUSED_PID, os.getpid()], ids=["no such pid here", "a namesake"])

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from ccs.claude.locations import System
+from ccs.claude.profile import Profile
 from ccs.claude.running.open_sessions import Cli, LiveSessions, live_sessions
 from ccs.claude.running.processes import Process, ProcessListError, read_processes
 from journal.disk.real import real_disk
@@ -31,7 +32,9 @@ def process(started=START, name="node", exe=None):
 
 
 def live(folder, *table, disk=None):
-    return live_sessions(disk or real_disk(), str(folder.parent), System.LINUX, lambda: table)
+    return live_sessions(
+        disk or real_disk(), Profile(str(folder.parent), ""), System.LINUX, lambda: table
+    )
 
 
 def running(folder):
@@ -49,7 +52,9 @@ def failing(method, error):
 def test_with_no_record_neither_processes_nor_keys_are_read(tmp_path):
     def look():
         disk = failing("open", AssertionError("opened a file"))
-        return live_sessions(disk, str(tmp_path), System.LINUX, lambda: pytest.fail("listed them"))
+        return live_sessions(
+            disk, Profile(str(tmp_path), ""), System.LINUX, lambda: pytest.fail("listed them")
+        )
 
     assert look() == NONE._replace(tracked=False)
     (tmp_path / "sessions").mkdir()
@@ -97,9 +102,9 @@ def test_every_record_is_live_when_processes_cannot_be_read(sessions):
         raise ProcessListError("no /proc")
 
     record(sessions)
-    assert live_sessions(real_disk(), str(sessions.parent), System.LINUX, unreadable) == running(
-        sessions
-    )
+    assert live_sessions(
+        real_disk(), Profile(str(sessions.parent), ""), System.LINUX, unreadable
+    ) == running(sessions)
 
 
 def test_a_record_saved_by_an_editor_reads_the_same(sessions):

@@ -1,12 +1,11 @@
-"""Turns what a person typed into one session or one sidebar."""
+"""Turns what a person typed into sessions, or into rows of a sidebar."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ccs.claude import UUID, Row, Session, Sidebar, Survey
+from ccs.claude import Row, Session, Survey
 from ccs.core.plan import Plan
-from ccs.messages import NO_SIDEBAR, Refusal, count, quoted, short
+from ccs.messages import SEE_LIST, Problem, quoted, refuse, short
 
 _MOST_CANDIDATES = 15
 
@@ -25,17 +24,18 @@ def has_id(session: Session, prefix: str) -> bool:
 def matching(sessions: Iterable[Session], text: str) -> list[Session]:
     folded = fold(text)
     if not folded:
-        raise Refusal("The text to look for is blank. Give part of a title or an id.")
+        raise refuse("invalid", "The text to look for is blank.", "Give part of a title or an id.")
     return [s for s in sessions if s.has_title(folded) or has_id(s, folded)]
 
 
 def choose_session(sessions: Sequence[Session], text: str) -> Session:
     folded = fold(text)
     if not folded:
-        raise Refusal("SESSION is blank. Give an id or part of a title:", candidates(sessions))
+        step = "Give an id or part of a title"
+        raise refuse("invalid", "SESSION is blank.", step, among=candidates(sessions))
     found = matching(sessions, text)
     if not found:
-        raise Refusal(f"No session matches {quoted(text)}. `ccs list` shows them all.")
+        raise refuse("not_found", f"No session matches {quoted(text)}.", SEE_LIST)
     # Eight characters are how ccs prints an id, so they outrank a title that quotes one.
     long_enough = len(folded) >= len(short("0" * 36))
     found = (
@@ -47,8 +47,8 @@ def choose_session(sessions: Sequence[Session], text: str) -> Session:
     whole_title = [session for session in distinct if fold(session.title or "") == folded]
     if len(distinct) == 1 or len(whole_title) == 1:
         return (whole_title or distinct)[0]
-    message = f"{quoted(text)} matches {len(distinct)} sessions. Name one by its id:"
-    raise Refusal(message, candidates(distinct))
+    message = f"{quoted(text)} matches {len(distinct)} sessions."
+    raise refuse("ambiguous", message, "Name one by its id", among=candidates(distinct))
 
 
 def _latest_of_each(newest_first: list[Session]) -> list[Session]:
@@ -95,65 +95,8 @@ def matching_rows(survey: Survey, rows: Sequence[Row], text: str | None) -> Sequ
         return rows
     found = [session.rows[0] for session in matching(_alone(survey, rows), text)]
     if not found:
-        raise Refusal(f"No row matches {quoted(text)}. `ccs list` shows them all.")
+        raise refuse("not_found", f"No row matches {quoted(text)}.", SEE_LIST)
     return found
-
-
-def describe_sidebar(survey: Survey, sidebar: Sidebar, *, path: bool = True) -> str:
-    email = survey.emails.get(sidebar.account)
-    name = f"{sidebar.name} ({email.address})" if email else sidebar.name
-    return f"{name}, {count(len(sidebar.rows), 'row')}, at {sidebar.path}" if path else name
-
-
-def matching_sidebars(survey: Survey, text: str, among: Sequence[Sidebar]) -> list[Sidebar]:
-    wanted = text.strip().casefold()
-    if not wanted:
-        return []
-    if printed := re.match(r"([0-9a-f-]+/[0-9a-f-]+)[ ,]", wanted):
-        wanted = printed[1]
-    account, slash, org = wanted.partition("/")
-    by_id = [
-        sidebar
-        for sidebar in among
-        if (sidebar.account.startswith(account) and sidebar.org.startswith(org) if slash else False)
-        or wanted in sidebar.account
-        or wanted in sidebar.org
-    ]
-    emails = {account: email.address.casefold() for account, email in survey.emails.items()}
-    return (
-        [sidebar for sidebar in among if emails.get(sidebar.account) == wanted]
-        or [s for s in among if s in by_id or wanted in emails.get(s.account, "")]
-        or [s for s in among if any(wanted in p for p in _spellings(survey, s.path))]
-    )
-
-
-def _spellings(survey: Survey, path: str) -> list[str]:
-    """The path in full, and as ccs prints it."""
-    forms = [path, path.replace(survey.locations.home, "~", 1)]
-    return [p.casefold() for f in forms for p in (f, UUID.sub(lambda m: short(m[0]), f))]
-
-
-def choose_sidebar(survey: Survey, text: str, or_among: Sequence[Sidebar] = ()) -> Sidebar:
-    """`or_among` are tried only if none of the sidebars in use matches."""
-    among = survey.sidebars
-    found = matching_sidebars(survey, text, among) or matching_sidebars(survey, text, or_among)
-    if len(found) == 1:
-        return found[0]
-    if not among:
-        raise Refusal(NO_SIDEBAR)
-    problem = f"matches {len(found)} sidebars" if found else "matches no sidebar"
-    if "@" in text and not found and any(s.account not in survey.emails for s in among):
-        problem += ". An email is known only if ccs has run while that account was signed in"
-    raise Refusal(
-        f"{quoted(text) if text.strip() else 'A blank name'} {problem}. Name one of these:",
-        [describe_sidebar(survey, sidebar) for sidebar in found or among],
-    )
-
-
-def choose_source(survey: Survey, text: str) -> Sidebar:
-    """A sidebar to copy from, which an empty one cannot be meant as. The app may have left it."""
-    filled = [s for s in matching_sidebars(survey, text, survey.sidebars) if s.rows or s.unreadable]
-    return filled[0] if len(filled) == 1 else choose_sidebar(survey, text, survey.all_sidebars)
 
 
 def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Session]:
@@ -162,5 +105,6 @@ def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Sessi
         if session := survey.session_by_id.get(identifier):
             found.append(session)
         else:
-            plan.hold(short(identifier), "this machine has no transcript or row of it")
+            problem = Problem("not_found", "this machine has no transcript or row of it")
+            plan.hold(short(identifier), problem)
     return found

@@ -1,0 +1,50 @@
+"""The one table of the files that belong to a session or to a project.
+
+A move carries those in a project's folder. The library takes a session's, wherever they are.
+"""
+
+from collections.abc import Sequence
+from enum import Enum
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+
+class Place(Enum):
+    """Whose a belonging is, and the folder from which its pattern starts."""
+
+    BESIDE = "a session's, in the folder of its transcript"
+    PROFILE = "a session's, in the profile's folder, as NAME/{id}/*"
+    PROJECT = "a project's, in the folder of its transcripts, as NAME/*"
+
+
+class Belonging(NamedTuple):
+    """One kind of file. In `pattern`, `{id}` is a transcript's id and `*` is any text."""
+
+    place: Place
+    pattern: str
+    shared: bool = True  # it goes to the library
+    is_state: bool = False  # Claude rewrites it, so a newer one may replace it. Others only grow
+
+
+# The first that matches a file decides.
+BELONGINGS = (
+    # Says that the app deleted the session, which is each machine's own affair.
+    Belonging(Place.BESIDE, "{id}.*desktop-released.json", shared=False),
+    Belonging(Place.BESIDE, "{id}*.meta.json", is_state=True),  # describes a subagent
+    Belonging(Place.BESIDE, "{id}*"),  # the transcript, subagents, saved tool results
+    Belonging(Place.PROFILE, "file-history/{id}/*"),  # what a rewind restores
+    Belonging(Place.PROFILE, "tasks/{id}/*", is_state=True),
+    Belonging(Place.PROJECT, "memory/*", shared=False),
+)
+
+
+def folders_in(place: Place) -> list[str]:
+    """The names of the folders that hold belongings, in a profile or in a project's folder."""
+    return [kind.pattern.partition("/")[0] for kind in BELONGINGS if kind.place is place]
+
+
+def belonging_at(place: Place, names: Sequence[str], owner: str) -> Belonging | None:
+    """The kind of the file that these names lead to, if the transcript `owner` can have one."""
+    path = "/".join(names).replace(owner, "{id}", 1)
+    path = path.lower() if place is Place.BESIDE else path  # as `Projects` finds those
+    return next((k for k in BELONGINGS if k.place is place and fnmatchcase(path, k.pattern)), None)

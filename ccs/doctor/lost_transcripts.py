@@ -1,0 +1,54 @@
+"""Rows whose transcript is gone, which the library may restore, and transcripts that look odd."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from ccs.doctor.findings import Checkup, Diagnosis, Mending
+from ccs.doctor.rows import has_lost_pointer
+from ccs.library.importing.places import Places
+from ccs.library.importing.restore import Restoration
+from ccs.messages import REPAIR, Words, suggest
+from journal import public_name
+
+
+def check(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find sessions that have only a row, and transcripts that cannot be read as usual."""
+    survey = checkup.survey
+    for session in survey.sessions:
+        lost = any(has_lost_pointer(survey, row) for row in session.rows)
+        unseen = survey.projects.may_hide(session.transcript_id)
+        if not (session.transcript or session.remote or lost or unseen):
+            where, fix = _way_back(checkup, session.id)
+            message = f"{session.label} has a row, but its transcript is gone.{where}"
+            path = session.rows[0].path
+            yield Diagnosis("transcript_gone", "note", message, fix, path, session.id)
+        for copy in session.copies:
+            if copy.facts.warning:
+                message, fix = f"{copy.path}: {copy.facts.warning}.", "Look at the file."
+                yield Diagnosis("odd_transcript", "note", message, fix, copy.path, session.id)
+
+
+def _way_back(checkup: Checkup, identifier: str) -> tuple[str, Words]:
+    """Where a copy is, and the fix. Deleting the row would harm a session that can come back."""
+    left = (os.path.basename(public_name(path)).lower() for path in checkup.leftovers.paths)
+    earlier = (each.folder for each in checkup.leftovers.libraries if identifier in each.entries)
+    if checkup.library and identifier in checkup.library.entries:
+        return " The library has a copy.", REPAIR
+    if f"{identifier}.jsonl" in left:
+        return " A copy was left behind.", REPAIR
+    if folder := next(earlier, None):
+        fix = "Run " + suggest("library use", folder) + ", then " + REPAIR + "."
+        return f" The library in {folder} has a copy.", fix
+    return "", "Restore the transcript from a backup, or delete the row in the app."
+
+
+def mend(mending: Mending, maps: Mapping[str, str]) -> None:
+    """Restore from the library each transcript that is gone."""
+    plan, survey, library = mending.plan, mending.survey, mending.checkup.library
+    if library is None:
+        return
+    restoration = Restoration(plan, survey, library, Places(survey, maps))
+    for session in survey.sessions:
+        if not (session.transcript or session.remote) and session.id in library.entries:
+            with plan.holding(session.label, "its transcript cannot be restored: "):
+                restoration.add(session.id, "its transcript is gone; ")

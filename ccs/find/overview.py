@@ -1,0 +1,24 @@
+"""Lists every session beside the sidebars that can show it, for the window."""
+
+import msgspec
+from msgspec import Struct
+
+from ccs.core import Workspace
+from ccs.find.listing import SessionSummary, all_sessions, summarize, warnings_of
+from ccs.sidebars.accounts import SidebarSummary, describe_sidebars
+
+
+class Overview(Struct):
+    sessions: list[SessionSummary]
+    sidebars: list[SidebarSummary]  # without the empty folders that the app never shows
+    warnings: list[str]
+    searched: list[str]  # the folders that were read
+
+
+def overview(workspace: Workspace) -> Overview:
+    """List every session and every sidebar that the app shows, from one reading of the files."""
+    survey = workspace.survey()
+    sessions = [summarize(survey, session) for session in all_sessions(workspace, survey)]
+    described = describe_sidebars(survey, shown_only=True)
+    sidebars = msgspec.convert(described, list[SidebarSummary], from_attributes=True)
+    return Overview(sessions, sidebars, warnings_of(survey), workspace.locations.claude_folders)

@@ -1,0 +1,142 @@
+"""Plans `ccs library prune` and `exclude`, which take this machine's copies out of the library."""
+
+import os
+from functools import partial
+
+from ccs.claude import Survey
+from ccs.core import Plan, Workspace, changing_settings, choose_session, why_it_stays
+from ccs.library.files import local_path
+from ccs.library.library import Library, with_library
+from ccs.library.settings import usable_library
+from ccs.library.share import is_excluded
+from ccs.library.store.interface import LibraryCopy
+from ccs.library.store.records import File
+from ccs.library.writing import folders_of_copy, remove_copy
+from ccs.messages import DAY_MS, HoldBack, Problem, problem_of, refuse
+from ccs.stored import Settings
+from journal import Effect
+
+_BY_HAND = "It may be the only copy. To be rid of it all the same, delete that folder."
+
+
+def _add_removal(plan: Plan, entry: LibraryCopy, effects: list[Effect], detail: str) -> None:
+    folders = folders_of_copy(entry)
+    plan.add(entry.label, effects, vacate=folders, session_id=entry.record.id, detail=detail)
+    # The journal has no copy of a transcript: undo makes it again from its keeper's bytes.
+    if why_it_stays(plan.groups[-1]):
+        plan.warn(
+            f"Undo cannot bring back this copy of {entry.label}: "
+            "the one that stays has all that it says, but among other lines."
+        )
+
+
+def plan_prune(workspace: Workspace, days: float) -> Plan:
+    """Plan to remove this machine's copies, unused for `days`, that another machine's holds."""
+    (settings, library), survey = usable_library(workspace), workspace.survey()
+    library.require_own_name(settings)
+    plan = Plan("prune", f"Prune the copies of {library.machine} in {library.folder}")
+    plan.guards.clear()
+    for entry in library.own_entries:
+        local = survey.session_by_id.get(entry.record.id.lower())
+        last_used = max(entry.record.last_used, local.last_activity if local else 0)
+        if survey.now - last_used < days * DAY_MS:
+            plan.skipped["recently_used"] += 1
+            continue
+        others = [e for e in library.entries[entry.record.id.lower()] if e is not entry]
+        reason: str | None = "only_copy"
+        for other in others:
+            if (found := _prune_against(plan, survey, library, entry, other)) != "only_copy":
+                reason = found
+            if reason is None:
+                break
+        if reason:
+            plan.skipped[reason] += 1
+            if reason == "only_copy":
+                plan.note(f"The only copy, which stays: {entry.label} in {entry.folder}")
+    return plan.using(settings, library.folder)
+
+
+def _prune_against(
+    plan: Plan, survey: Survey, library: Library, entry: LibraryCopy, other: LibraryCopy
+) -> str | None:
+    """None once the plan removes it. Otherwise, why the other copy is no ground for that."""
+    store = library.store
+    try:
+        keepers = {file.path: store.fetch(other, file) for file in other.record.files}
+        if not keepers.keys() >= {file.path for file in entry.record.files}:
+            return "only_copy"
+        effects = remove_copy(plan, survey, library, entry, lambda file: keepers[file.path])
+        # Each machine decides alone, so of two equal copies exactly one must think the other stays.
+        ours = ((store.path_of(entry, file), keepers[file.path]) for file in other.record.files)
+        equal = all(survey.holds(path, theirs) for path, theirs in ours)
+    except (HoldBack, OSError, ValueError):
+        return "only_copy"
+    if equal and entry.machine < other.machine:
+        return "first_by_name"
+    _add_removal(plan, entry, effects, f"removed, since the copy by {other.machine} has all of it")
+    return None
+
+
+def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
+    """Plan to keep a session or a project out of the library, and to withdraw its copies."""
+    (settings, library), survey = usable_library(workspace), workspace.survey()
+    library.require_own_name(settings)
+    key, what = _exclusion(workspace, library, session_or_directory)
+    settings.excluded = sorted({*settings.excluded, key})
+    plan = Plan("exclude", f"Keep {what} out of the library")
+    plan.guards.clear()
+    for entry in library.own_entries:
+        if _has_excluded(survey, settings, entry):
+            try:
+                effects = remove_copy(plan, survey, library, entry, partial(_local_copy, survey))
+            except (HoldBack, OSError, ValueError) as error:
+                problem = problem_of(error)
+                message = f"its copy stays in {entry.folder}: " + problem.message + "."
+                plan.hold(entry.label, Problem("only_copy", message, _BY_HAND))
+            else:
+                _add_removal(plan, entry, effects, "withdrawn, since this machine has all of it")
+    for entry in library.all_copies:
+        if entry.machine != library.machine and _has_excluded(survey, settings, entry):
+            plan.warn(f"Exclude {entry.label} on {entry.machine} too: its copy stays.")
+    plan.settings.excluded = [key]
+    plan.note(f"While it is excluded, this machine neither publishes nor imports {what}.")
+    return plan.using(settings, library.folder)
+
+
+def _has_excluded(survey: Survey, settings: Settings, entry: LibraryCopy) -> bool:
+    """An earlier transcript counts too. The next share publishes the session without it."""
+    for owner in {file.owner.lower() for file in entry.record.files}:
+        local = survey.session_by_id.get(owner)
+        if is_excluded(settings, owner, entry.record.directory, local.directory if local else None):
+            return True
+    return False
+
+
+def _local_copy(survey: Survey, file: File) -> str:
+    copies = survey.projects.transcripts.get(file.owner.lower())
+    if not copies:
+        raise HoldBack("only_copy", "this machine no longer has the transcript")
+    return local_path(survey, file, copies[0].folder, copies[0].id)
+
+
+def include(workspace: Workspace, session_or_directory: str) -> str:
+    """Reverses an exclusion, and returns what it was of."""
+    settings, library = usable_library(workspace)
+    key = label = session_or_directory
+    if key not in settings.excluded:
+        key, label = _exclusion(workspace, library, session_or_directory)
+    with changing_settings(workspace) as settings:
+        if key not in settings.excluded:
+            listed = settings.excluded or ["none"]
+            raise refuse("not_found", f"{label} is not itself excluded.", "These are", among=listed)
+        settings.excluded.remove(key)
+    return label
+
+
+def _exclusion(workspace: Workspace, library: Library, text: str) -> tuple[str, str]:
+    """What the settings keep, and what to call it."""
+    directory = workspace.directory(text)
+    if os.path.isabs(text) or text.startswith(("~", ".")) or workspace.disk.is_folder(directory):
+        return directory, directory
+    session = choose_session(with_library(workspace.survey(), library), text)
+    return session.id, session.label

@@ -1,0 +1,54 @@
+"""Finds the conversations that no sidebar opens."""
+
+from contextlib import suppress
+from functools import cache, partial
+
+from ccs.claude import DESKTOP, Session, Survey, message_ids
+
+
+def unlisted_sessions(survey: Survey) -> list[Session]:
+    """Those that no row opens or remembers, that nobody deleted, and that nothing continues."""
+    remembered = {
+        each
+        for row in (*survey.rows, *survey.drafts)
+        for each in (*survey.may_open(row), *row.facts.lineage)
+    }
+    by_start: dict[str, list[Session]] = {}
+    for session in survey.sessions:
+        facts = session.transcript.facts if session.transcript else None
+        if facts and facts.first_message and not facts.is_sidechain:
+            by_start.setdefault(facts.first_message, []).append(session)
+    return [
+        session
+        for alike in by_start.values()
+        for session in _not_continued(survey, alike, remembered)
+        if not survey.deleted_anywhere(session.id)
+    ]
+
+
+def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -> list[Session]:
+    """Of sessions that begin with the same message, newest first."""
+    ids = cache(partial(message_ids, survey.disk))
+
+    def continues(later: Session, session: Session) -> bool:
+        assert later.transcript and session.transcript
+        with suppress(OSError):
+            ours, theirs = set(ids(session.transcript.path)), set(ids(later.transcript.path))
+            preferred = later.id in remembered or alike.index(later) < alike.index(session)
+            return ours < theirs or (ours == theirs and preferred)
+        return False
+
+    return [
+        session
+        for session in alike
+        if session.id not in remembered
+        and not any(continues(other, session) for other in alike if other is not session)
+    ]
+
+
+def origin_of(session: Session) -> str:
+    """`desktop`, `terminal` or `scripted`."""
+    entrypoint = (session.transcript and session.transcript.facts.entrypoint) or ""
+    if entrypoint.lower() == DESKTOP:
+        return "desktop"
+    return "scripted" if entrypoint.lower().startswith("sdk") else "terminal"

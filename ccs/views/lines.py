@@ -1,0 +1,83 @@
+"""Plans and outcomes as styled lines. Each front end says what a style looks like."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from ccs.core import Change, Held, Outcome
+from ccs.messages import count, quoted
+
+Style = Literal["plain", "strong", "quiet", "warning"]
+Line = tuple[Style, str]
+GAP: Line = ("plain", "")
+SPEAKERS = {"user": "You", "assistant": "Claude", "tool": "Tool", "summary": "Summary"}
+_FEW_FILES = 12
+
+
+def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -> Iterator[Line]:
+    """The body of a plan or its outcome.
+
+    What needs a person is where a long plan cannot push it out of sight: last in a terminal, which
+    scrolls, and first in a `window`.
+    """
+    changes = list(change_lines(outcome.changes, every_file, aligned=not window))
+    yield from (("quiet", f"  {line}") for line in outcome.context)
+    yield from () if window else changes
+    yield from held_lines(outcome.held)
+    if outcome.skipped:
+        reasons = (f"{n:,} {why.replace('_', ' ')}" for why, n in outcome.skipped.items())
+        yield "plain", f"Skipped: {', '.join(reasons)}"
+    yield from (("plain", note) for note in outcome.notes)
+    yield from (GAP, *changes) if window else ()
+
+
+def held_lines(held: Sequence[Held], heading: str = "Held back") -> Iterator[Line]:
+    """What needs a person, under a heading."""
+    if held:
+        yield "warning", f"{heading} ({len(held)}):"
+    yield from (("plain", f"  {each.subject}: {each.why}") for each in held)
+
+
+def change_lines(
+    changes: Sequence[Change], every_file: bool, *, aligned: bool = True
+) -> Iterator[Line]:
+    """One line for each subject, under its section, and with `every_file` one for each file."""
+    heading = None
+    for (section, subject, detail), files in groupby(
+        changes, lambda c: (c.section, c.subject, c.detail)
+    ):
+        if section != heading and (heading := section):
+            yield "strong", f"{section}:"
+        yield "plain", f"  {subject}: {detail}" if detail else f"  {subject}"
+        for change in files if every_file else ():
+            yield "quiet", f"    {change.action.ljust(7 * aligned)} {_ends(change)}"
+            for name, sides in (change.fields or {}).items():
+                yield "plain", f"      {name}{_field_change(sides)}"
+
+
+def needs_every_file(changes: Sequence[Change]) -> bool:
+    """Whether the files are few, and the plan has no plainer words for them."""
+    return len(changes) <= _FEW_FILES and not any(change.detail for change in changes)
+
+
+def files_changed(outcome: Outcome) -> str:
+    """How many files an outcome changes, as in "3 files"."""
+    return count(len({change.path for change in outcome.changes}), "file")
+
+
+def _ends(change: Change) -> str:
+    if change.action == "drop" and change.source:
+        return f"{change.path} (held whole by {change.source})"
+    return f"{change.source} -> {change.path}" if change.source else change.path
+
+
+def _field_change(sides: dict[str, object]) -> str:
+    ends = (_value(sides[side]) if side in sides else "(none)" for side in ("before", "after"))
+    return f": {' -> '.join(ends)}" if sides else " changed"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, str | list | dict):
+        return quoted(value if isinstance(value, str) else json.dumps(value), longest=200)
+    return json.dumps(value)
