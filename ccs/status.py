@@ -6,8 +6,10 @@ from collections import Counter
 from msgspec import Struct
 
 from ccs.agent.install import AgentStatus, agent_status
-from ccs.claude import row_id_of
-from ccs.core import Held, Plan, Workspace, held_from
+from ccs.claude.desktop.rows import row_id_of
+from ccs.core.outcomes import Held, held_from
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.library.library import library_if_any
 from ccs.sidebars.accounts import describe_sidebars
 from ccs.sidebars.mirror.planner import MirrorOptions, mirror_sidebars
@@ -52,10 +54,9 @@ def status(workspace: Workspace) -> Status:
     edits = [edit for edit in _row_edits(full) if edit.before]
     outdated = Counter(os.path.dirname(edit.path) for edit in edits if edit.after)
     deleted = Counter(os.path.dirname(edit.path) for edit in edits if not edit.after)
+    tallies = missing, outdated, deleted
     sidebars = [
-        SidebarStatus(
-            s.name, s.email, s.path, s.rows, missing[s.path], outdated[s.path], deleted[s.path]
-        )
+        SidebarStatus(s.name, s.email, s.path, s.rows, *(tally[s.path] for tally in tallies))
         for s in describe_sidebars(survey, shown_only=True)
     ]
     blocked = held_from(full.held, workspace.wording) + [
@@ -69,7 +70,9 @@ def status(workspace: Workspace) -> Status:
         blocked,
         [operation.op_id for operation in journal.unfinished()],
         agent_status(workspace),
-        LibraryStatus(library.folder, library.machine, len(library.entries)) if library else None,
+        LibraryStatus(library.folder, library.machine, len(library.by_session))
+        if library
+        else None,
     )
 
 

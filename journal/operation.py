@@ -51,7 +51,7 @@ def files_in(group: GroupSteps) -> GroupSteps:
     return [steps for steps in group if not isinstance(steps.effect, Edit)]
 
 
-def folders_of(groups: Iterable[Group]) -> list[str]:
+def _folders_of(groups: Iterable[Group]) -> list[str]:
     paths = (path for group in groups for effect in group.effects for path in paths_of(effect))
     return list(dict.fromkeys(map(os.path.dirname, paths)))
 
@@ -111,7 +111,7 @@ class Operation:
         groups = self.log.intent.groups
         listed = [*self.log.planned.new_folders, *(f for group in groups for f in group.vacate)]
         parents = map(os.path.dirname, listed)
-        folders = list(dict.fromkeys([*folders_of(groups), *parents, self.log.folder]))
+        folders = list(dict.fromkeys([*_folders_of(groups), *parents, self.log.folder]))
         for batch in [[folder] for folder in folders] if self.last_attempt else [folders]:
             with self.keeping_on_failure(batch[0]):
                 self.disk.sync(batch)

@@ -4,13 +4,14 @@ A declaration names the effects that the operation may have, and the phases that
 `stamped` appends lines to transcripts. `remembering` adds a phase that saves ccs's settings.
 """
 
-from protocols.declaring import declare, remembering
-from protocols.effect_kinds import (
+from protocols.declaring import (
     adds,
     creates,
+    declare,
     edits,
     places,
     relocates,
+    remembering,
     replaces,
     takes_away,
     writes,

@@ -1,11 +1,12 @@
-"""Builds an operation's state machine: the shared way to the commit, and its own phases after."""
+"""Builds an operation's state machine, and names the kinds of effect that it may admit."""
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 from transitions import Machine
 
-from journal import (
+from journal.operation import Work
+from journal.protocol import (
     ABORT,
     ABORTING,
     ADVANCE,
@@ -13,11 +14,9 @@ from journal import (
     COMPLETED,
     PLANNED,
     ROLLED_BACK,
-    Append,
-    Effect,
     Protocol,
-    Work,
 )
+from journal.records import Append, Copy, Drop, Edit, Effect
 from protocols import phases, rollback
 
 STAGED = "staged"
@@ -66,3 +65,40 @@ def remembering(earlier: Protocol) -> Protocol:
     """The next version of a machine, with a last phase in which ccs's settings change."""
     own = {phase: work for phase, work in earlier.work.items() if phase not in _SHARED_WORK}
     return declare(earlier.name, earlier.admits, earlier, **own, remembered=phases.remember)
+
+
+def creates(effect: Effect) -> bool:
+    return isinstance(effect, Edit) and effect.before is None
+
+
+def replaces(effect: Effect) -> bool:
+    return isinstance(effect, Edit) and effect.before is not None and effect.after is not None
+
+
+def places(effect: Effect) -> bool:
+    """Anything that puts a whole file at a name."""
+    return isinstance(effect, Copy) or writes(effect)
+
+
+def adds(effect: Effect) -> bool:
+    """Anything that leaves every name in place."""
+    return places(effect) or isinstance(effect, Append)
+
+
+def takes_away(effect: Effect) -> bool:
+    return isinstance(effect, Drop) or (isinstance(effect, Edit) and effect.after is None)
+
+
+def edits(effect: Effect) -> bool:
+    """Whether it creates, replaces or removes a small file. No transcript is changed that way."""
+    return isinstance(effect, Edit)
+
+
+def writes(effect: Effect) -> bool:
+    """Whether it creates or replaces a small file."""
+    return creates(effect) or replaces(effect)
+
+
+def relocates(effect: Effect) -> bool:
+    """Whether a move may do it: anything but creating or removing a small file."""
+    return not edits(effect) or replaces(effect)

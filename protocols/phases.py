@@ -3,19 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from journal import (
-    LOCAL_TROUBLE,
-    Conflict,
-    Effect,
-    GroupSteps,
-    LeftOut,
-    Move,
-    Operation,
-    Steps,
-    edits_in,
-    explain,
-    files_in,
-)
+from journal.effects.steps import Conflict, Steps
+from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
+from journal.records import Effect, LeftOut, Move
+from journal.reporting import explain
 from protocols.rollback import withdraw
 
 

@@ -3,20 +3,10 @@
 import os
 from contextlib import suppress
 
-from journal import (
-    LINES,
-    LOCAL_TROUBLE,
-    NEW,
-    Copy,
-    Effect,
-    GroupSteps,
-    Kept,
-    Move,
-    Operation,
-    Steps,
-    edits_in,
-    files_in,
-)
+from journal.disk.private_names import LINES, NEW
+from journal.effects.steps import Steps
+from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
+from journal.records import Copy, Effect, Kept, Move
 
 _STAYS = "its source is gone or has changed, so this is the only copy, and it stays in place"
 

@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from ccs.agent.log import AgentOptions as AgentOptions, AgentRun as AgentRun, AgentSetup, last_run
-from ccs.core import Outcome, Proposal, Workspace, log_path
+from ccs.core.background_log import log_path
+from ccs.core.outcomes import Outcome
+from ccs.core.proposals import Proposal
+from ccs.core.workspace import Workspace
 from ccs.launchers.job import job_for, privacy_warnings
 from ccs.launchers.managers import agent_installed, as_typed, manager_for
 from ccs.library.settings import require_unattended_sharing

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field, structs
 
-from ccs.core import write_log
+from ccs.core.background_log import write_log
 from ccs.messages import Refusal, Suggestion
 from ccs.stored import Stored, StoredFiles
 from journal import Disk

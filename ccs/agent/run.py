@@ -7,7 +7,9 @@ from contextlib import ExitStack, contextmanager
 
 from ccs.agent.log import AgentLog, AgentOptions as AgentOptions, AgentRun as AgentRun
 from ccs.agent.loop import Watcher, keep_running
-from ccs.core import Plan, Workspace, apply
+from ccs.core.applying import apply
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.history.recovery import recover
 from ccs.library.share import plan_share
 from ccs.messages import Refusal, count, refuse, suggest

@@ -1,7 +1,8 @@
-"""A small file read afresh because an operation is about to change or copy it."""
+"""Small JSON files that an operation changes or copies, and how their fields differ."""
 
 import codecs
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from journal import Disk, Stat, codec, digest_of
@@ -41,3 +42,36 @@ def read_document(disk: Disk, path: str) -> Document | None:
     if not stat.is_file:
         raise ValueError("it is a link or a folder, not a file")
     return Document(path, disk.read(path), stat)
+
+
+ABSENT: Any = object()
+
+
+class FieldChange(NamedTuple):
+    name: str
+    before: Any
+    after: Any
+
+
+def differences(before: Fields, after: Fields) -> Iterator[FieldChange]:
+    for name in {**before, **after}:
+        old, new = before.get(name, ABSENT), after.get(name, ABSENT)
+        if old != new:
+            yield FieldChange(name, old, new)
+
+
+def reverted(current: Fields, before: Fields, after: Fields) -> tuple[Fields, list[str]]:
+    """Put back each field that still has its `after` value. Also returns those that do not."""
+    result, stuck = dict(current), []
+    for name, old, new in differences(before, after):
+        now = current.get(name, ABSENT)
+        if now == new and old is ABSENT:
+            del result[name]
+        elif now == new:
+            result[name] = old
+        elif all(isinstance(value, dict) for value in (now, old, new)):
+            result[name], inner = reverted(now, old, new)
+            stuck += [name] if inner else []
+        elif now != old:
+            stuck.append(name)
+    return result, stuck

@@ -80,6 +80,10 @@ class Survey(SessionMap):
     def sidebar_of(self, row: Row) -> Sidebar:
         return self._sidebar_at[row.sidebar_path]
 
+    def email_of(self, account: str) -> str | None:
+        """An account's address, if a file names it now or ccs remembers it."""
+        return self.emails[account].address if account in self.emails else None
+
     def sidebar_holding(self, path: str) -> Sidebar | None:
         return self._sidebar_at.get(os.path.dirname(path))
 

@@ -8,7 +8,7 @@ from functools import partial
 from ccs import api
 from ccs.agent.install import AgentChange
 from ccs.agent.log import AgentRun, standing
-from ccs.cli.command import AT_ONCE, DONE, HELD, REFUSED, Call, Command, flag
+from ccs.cli.command import AT_ONCE, DONE, HELD, REFUSED, Call, Command, flag, options
 from ccs.cli.output import Output
 from ccs.messages import argument
 from ccs.views import units
@@ -17,8 +17,8 @@ _OVERDUE_SECONDS = 180
 
 
 def _install(call: Call) -> int:
-    out, options = call.out, call.options(api.AgentOptions)
-    change = api.install_agent(call.workspace, options, data_dirs=call.args.data_dir)
+    out, wanted = call.out, options(api.AgentOptions, call.args)
+    change = api.install_agent(call.workspace, wanted, data_dirs=call.args.data_dir)
     call.made("the agent is installed")
     out.document(change)
     out.line(f"Wrote {change.definition}")
@@ -91,7 +91,7 @@ def _show_run(out: Output, run: AgentRun, indent: str = "") -> None:
 
 
 def _run(call: Call) -> int:
-    out, options = call.out, call.options(api.AgentOptions)
+    out, wanted = call.out, options(api.AgentOptions, call.args)
     fresh = partial(api.Workspace, call.workspace.named_home, call.args.data_dir)
 
     def tell(line: str) -> None:
@@ -100,9 +100,9 @@ def _run(call: Call) -> int:
 
     if not call.args.once:
         with _stop_signals() as stopped:
-            out.document(api.run_agent(fresh, options, stopped=stopped, tell=tell))
+            out.document(api.run_agent(fresh, wanted, stopped=stopped, tell=tell))
         return DONE
-    run = api.run_agent(fresh, options, once=True)
+    run = api.run_agent(fresh, wanted, once=True)
     out.document(run)
     _show_run(out, run)
     if run.result == "nothing_to_do":
@@ -140,29 +140,30 @@ COMMANDS = [
         "agent",
         "keep mirroring in the background",
         "ccs agent install --update",
-        _status,
+        run=_status,
         subcommands=[
             Command(
                 "install",
                 "start the agent now and at every login",
                 "ccs agent install --update --while-running",
-                _install,
-                _MIRRORING,
+                *_MIRRORING,
+                run=_install,
             ),
-            Command("status", "show the agent and its last run", "ccs agent status", _status),
+            Command("status", "show the agent and its last run", "ccs agent status", run=_status),
             Command(
                 "uninstall",
                 "stop and remove the agent",
                 "ccs agent uninstall",
-                _uninstall,
-                [AT_ONCE],
+                AT_ONCE,
+                run=_uninstall,
             ),
             Command(
                 "run",
                 "be the agent, in this terminal",
                 "ccs agent run --once",
-                _run,
-                [*_MIRRORING, flag("--once", "make one pass, and exit")],
+                *_MIRRORING,
+                flag("--once", "make one pass, and exit"),
+                run=_run,
             ),
         ],
     )

@@ -2,10 +2,29 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+
 from ccs import api
-from ccs.cli.command import DONE, HELD, REFUSED, Call
+from ccs.cli.command import APPLY, DONE, HELD, REFUSED, Call, Command, Option
 from ccs.cli.output import Output
 from ccs.views.lines import files_changed, needs_every_file, outcome_lines
+
+
+def changing(
+    name: str,
+    help: str,
+    example: str,
+    *options: Option | list[Option],
+    plan: Callable[[api.Workspace, Namespace], api.Plan],
+    aliases: Sequence[str] = (),
+) -> Command:
+    """Declare a command that shows a plan, and carries it out with --apply."""
+
+    def run(call: Call) -> int:
+        return carry_out(call, plan(call.workspace, call.args))
+
+    return Command(name, help, example, *options, APPLY, run=run, aliases=aliases)
 
 
 def carry_out(call: Call, plan: api.Plan) -> int:
@@ -27,7 +46,7 @@ def carry_out(call: Call, plan: api.Plan) -> int:
         outcome = api.preview(call.workspace, plan)
     call.out.document(outcome)
     excluded = call.change is not None and not outcome.op_id
-    show_outcome(call.out, outcome, "It is excluded now. No file was changed." if excluded else "")
+    _show_outcome(call.out, outcome, "It is excluded now. No file was changed." if excluded else "")
     return exit_code(call, outcome)
 
 
@@ -37,7 +56,7 @@ def exit_code(call: Call, outcome: api.Outcome) -> int:
     return REFUSED if outcome.refusal else HELD if outcome.held else DONE
 
 
-def show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> None:
+def _show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> None:
     if outcome.summary and (outcome.changes or outcome.held or outcome.skipped or outcome.context):
         out.line(outcome.summary, "bold")
     out.lines(outcome_lines(outcome, out.verbose or needs_every_file(outcome.changes)))

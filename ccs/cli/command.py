@@ -37,26 +37,28 @@ class Call:
         self.out.redactor = Redactor.of(workspace, self.args)
         return workspace
 
-    def options(self, kind: type[T]) -> T:
-        """A NamedTuple of the API's, filled from the arguments of the same names."""
-        return kind(*(getattr(self.args, name) for name in kind.__annotations__))
-
 
 class Option(NamedTuple):
     names: tuple[str, ...]
     settings: dict[str, Any]
 
 
-class Command(NamedTuple):
-    name: str
-    help: str
-    example: str
-    run: Callable[[Call], int] | None = None
-    # A list within the list holds options that exclude each other.
-    options: Sequence[Option | list[Option]] = ()
-    changes: bool = False  # takes --apply
-    aliases: Sequence[str] = ()
-    subcommands: Sequence[Command] = ()
+class Command:
+    """One command, as the parser and the help have it. Options in one list exclude each other."""
+
+    def __init__(
+        self,
+        name: str,
+        help: str,
+        example: str,
+        *options: Option | list[Option],
+        run: Callable[[Call], int] | None = None,
+        aliases: Sequence[str] = (),
+        subcommands: Sequence[Command] = (),
+    ) -> None:
+        self.name, self.help, self.example = name, help, example
+        self.options, self.run = options, run
+        self.aliases, self.subcommands = aliases, subcommands
 
 
 def value(name: str, metavar: str, help: str, **settings: Any) -> Option:
@@ -67,6 +69,12 @@ def flag(name: str, help: str, **settings: Any) -> Option:
     return Option((name,), {"action": "store_true", "help": help, **settings})
 
 
+def options(kind: type[T], args: Namespace) -> T:
+    """One of the API's classes of options, filled from the arguments of the same names."""
+    given = {name: getattr(args, name) for name in kind.__annotations__}
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
 def days(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) < float("inf"):
@@ -74,5 +82,6 @@ def days(text: str) -> float:
     raise ArgumentTypeError("give a number of days, such as 30")
 
 
+APPLY = flag("--apply", "make the change; without this, only the plan is shown")
 AT_ONCE = flag("--apply", "not needed: this command acts at once")
 SESSION = value("session", "SESSION", "an id, the start of one, or part of a title")

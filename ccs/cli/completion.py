@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from ccs.cli.command import DONE, Call, Command, Option, value
-from ccs.cli.parser import APPLY, EVERYWHERE, commands
+from ccs.cli.parser import EVERYWHERE, commands
 
 _PROGRAMS = "ccs claude-code-sessions"
 
@@ -46,7 +46,7 @@ def _levels(
     for each in below:
         own = [o for entry in each.options for o in (entry if isinstance(entry, list) else [entry])]
         for name in (each.name, *each.aliases):
-            yield from _levels(f"{path} {name}", own + [APPLY] * each.changes, each.subcommands)
+            yield from _levels(f"{path} {name}", own, each.subcommands)
 
 
 def _bash() -> str:
@@ -84,7 +84,7 @@ COMMANDS = [
         "completion",
         "print a script with which a shell completes commands and options",
         "ccs completion bash",
-        _completion,
-        [value("shell", "SHELL", "bash, zsh or fish", choices=list(_SCRIPTS))],
+        value("shell", "SHELL", "bash, zsh or fish", choices=list(_SCRIPTS)),
+        run=_completion,
     )
 ]

@@ -1,11 +1,11 @@
-"""`ccs demo`: the real commands, each in a real process, on a made-up machine."""
+"""`ccs demo`: the real commands, each in a real process, in a made-up home."""
 
 import os
 import sys
 
 import ccs
 from ccs import api
-from ccs.claude import this_system
+from ccs.claude.locations import this_system
 from ccs.cli.command import DONE, Call, Command, value
 from ccs.cli.redaction import printable
 from ccs.messages import argument
@@ -80,7 +80,7 @@ COMMANDS = [
         "demo",
         "tour the commands on a made-up machine, a crash included",
         "ccs demo",
-        _demo,
-        [value("directory", "DIR", "a new or empty folder; by default a temporary one", nargs="?")],
+        value("directory", "DIR", "a new or empty folder; by default a temporary one", nargs="?"),
+        run=_demo,
     )
 ]

@@ -6,7 +6,7 @@ import os
 from itertools import groupby
 
 from ccs import api
-from ccs.cli.changes import carry_out
+from ccs.cli.changes import changing
 from ccs.cli.command import DONE, REFUSED, Call, Command, flag, value
 from ccs.cli.output import Output
 from ccs.cli.sidebars import LIVE
@@ -63,14 +63,6 @@ def _show_alike(out: Output, findings: list[api.Diagnosis], *, is_problem: bool)
         out.line(f"  and {len(findings) - len(shown):,} more like these; --verbose shows them")
 
 
-def _repair(call: Call) -> int:
-    args = call.args
-    plan = api.plan_repair(
-        call.workspace, store=args.store, live=args.live, include_cli=args.include_cli
-    )
-    return carry_out(call, plan)
-
-
 def _trust_signed_helper(call: Call) -> int:
     if call.args.on or call.args.off:
         api.trust_signed_helper(call.workspace, call.args.on)
@@ -88,27 +80,26 @@ def _trust_signed_helper(call: Call) -> int:
 
 
 COMMANDS = [
-    Command("accounts", "show each sidebar and who is signed in", "ccs accounts", _accounts),
+    Command("accounts", "show each sidebar and who is signed in", "ccs accounts", run=_accounts),
     Command(
-        "doctor", "explain what is wrong and how to mend it", "ccs doctor --anonymize", _doctor
+        "doctor", "explain what is wrong and how to mend it", "ccs doctor --anonymize", run=_doctor
     ),
-    Command(
+    changing(
         "repair",
         "mend what doctor found, and bring lost sessions back into the sidebar",
         "ccs repair --apply",
-        _repair,
-        [
-            value("--store", "SIDEBAR", "mend only this sidebar's rows, and build new ones there"),
-            LIVE,
-            flag("--include-cli", "also build rows for sessions started in a terminal"),
-        ],
-        changes=True,
+        value("--store", "SIDEBAR", "mend only this sidebar's rows, and build new ones there"),
+        LIVE,
+        flag("--include-cli", "also build rows for sessions started in a terminal"),
+        plan=lambda space, args: api.plan_repair(
+            space, store=args.store, live=args.live, include_cli=args.include_cli
+        ),
     ),
     Command(
         "trust-signed-helper",
         "on Windows, let the browser stay open during changes",
         "ccs trust-signed-helper --on",
-        _trust_signed_helper,
-        [[flag("--on", "trust it"), flag("--off", "count it as the app (the default)")]],
+        [flag("--on", "trust it"), flag("--off", "count it as the app (the default)")],
+        run=_trust_signed_helper,
     ),
 ]

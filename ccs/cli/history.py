@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ccs import api
 from ccs.cli.changes import carry_out, exit_code, show_dry_run
-from ccs.cli.command import DONE, REFUSED, Call, Command, flag, value
+from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, value
 from ccs.cli.move import FORCE
 from ccs.cli.output import Output
 from ccs.messages import argument, count
@@ -61,16 +61,13 @@ def _journal_list(call: Call) -> int:
 
 def _show_operations(out: Output, found: Sequence[api.OperationSummary], if_none: str) -> None:
     out.document(found)
-    rows = [
-        [
-            each.op_id,
-            units.moment(each.started_at),
-            each.op_type or "-",
-            each.state + (", undone" if each.undone else ""),
-            out.redactor.message(("(agent) " if each.background else "") + each.summary),
-        ]
-        for each in found
-    ]
+    rows = []
+    for each in found:
+        state = each.state + (", undone" if each.undone else "")
+        summary = out.redactor.message(("(agent) " if each.background else "") + each.summary)
+        rows.append(
+            [each.op_id, units.moment(each.started_at), each.op_type or "-", state, summary]
+        )
     if rows:
         out.table(["ID", "WHEN", "KIND", "STATE", "SUMMARY"], rows, elastic=[4])
     else:
@@ -119,49 +116,45 @@ COMMANDS = [
         "undo",
         "take back the last change, or a named one",
         "ccs undo --apply",
-        _undo,
         [
-            [
-                value("--id", "OP", "the operation to reverse; naming an undo redoes"),
-                flag("--list", "show what can be undone, newest first"),
-            ],
-            FORCE,
+            value("--id", "OP", "the operation to reverse; naming an undo redoes"),
+            flag("--list", "show what can be undone, newest first"),
         ],
-        changes=True,
+        FORCE,
+        APPLY,
+        run=_undo,
     ),
     Command(
         "recover",
         "finish or roll back a change that was interrupted",
         "ccs recover --apply",
-        _recover,
+        value("--resolve", "OP", "only this operation"),
         [
-            value("--resolve", "OP", "only this operation"),
-            [
-                flag("--forward", "refuse unless the log says to complete it"),
-                flag("--back", "refuse unless the log says to roll it back"),
-                flag("--abandon", "close a damaged log, touching no file"),
-            ],
+            flag("--forward", "refuse unless the log says to complete it"),
+            flag("--back", "refuse unless the log says to roll it back"),
+            flag("--abandon", "close a damaged log, touching no file"),
         ],
-        changes=True,
+        APPLY,
+        run=_recover,
     ),
     Command(
         "journal",
         "see and check the record of every change",
         "ccs journal list",
-        _journal_list,
+        run=_journal_list,
         subcommands=[
-            Command("list", "list operations, newest first", "ccs journal list", _journal_list),
+            Command("list", "list operations, newest first", "ccs journal list", run=_journal_list),
             Command(
                 "show",
                 "show one operation's phases and changes",
                 "ccs journal show --graph",
-                _journal_show,
-                [
-                    value("op", "OP", "an operation's id; by default the newest", nargs="?"),
-                    flag("--graph", "print its machine as Mermaid, with the path it took"),
-                ],
+                value("op", "OP", "an operation's id; by default the newest", nargs="?"),
+                flag("--graph", "print its machine as Mermaid, with the path it took"),
+                run=_journal_show,
             ),
-            Command("verify", "check and replay every log", "ccs journal verify", _journal_verify),
+            Command(
+                "verify", "check and replay every log", "ccs journal verify", run=_journal_verify
+            ),
         ],
     ),
 ]

@@ -2,23 +2,22 @@
 
 import os
 import sys
+from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
 from ccs import api
-from ccs.claude import UUID
-from ccs.cli.changes import carry_out
+from ccs.claude.desktop.sidebars import UUID
+from ccs.cli.changes import changing
 from ccs.cli.command import DONE, REFUSED, Call, Command, value
-from ccs.core import log_path
+from ccs.core.background_log import log_path
 from journal import codec
 
 _WINDOWS_NO_WINDOW_OWN_GROUP = 0x08000000 | 0x00000200
 
 
-def _change(call: Call, *, install: bool) -> int:
-    return carry_out(
-        call, api.plan_hook(call.workspace, install=install, data_dirs=call.args.data_dir)
-    )
+def _plan(workspace: api.Workspace, args: Namespace, *, install: bool) -> api.Plan:
+    return api.plan_hook(workspace, install=install, data_dirs=args.data_dir)
 
 
 def _run(call: Call) -> int:
@@ -58,26 +57,24 @@ HOOK = Command(
     "publish after every turn, through Claude Code's hooks",
     "ccs library hook install --apply",
     subcommands=[
-        Command(
+        changing(
             "install",
             "add the hook to settings.json",
             "ccs library hook install --apply",
-            partial(_change, install=True),
-            changes=True,
+            plan=partial(_plan, install=True),
         ),
-        Command(
+        changing(
             "uninstall",
             "take it out again",
             "ccs library hook uninstall --apply",
-            partial(_change, install=False),
-            changes=True,
+            plan=partial(_plan, install=False),
         ),
         Command(
             "run",
             "what the hook runs: reads Claude Code's JSON, and publishes in the background",
             "ccs library hook run --session 1a2b3c4d",
-            _run,
-            [value("--session", "SESSION", "publish this one, and wait for it")],
+            value("--session", "SESSION", "publish this one, and wait for it"),
+            run=_run,
         ),
     ],
 )

@@ -83,16 +83,14 @@ COMMANDS = [
         "list",
         "list every session, newest first",
         "ccs list login --project ~/code/app",
-        _list,
+        value("query", "QUERY", "part of a title or project, or an id", nargs="?"),
+        value("--project", "DIR", "only sessions in DIR or below it"),
+        value("--account", "SIDEBAR", "only sessions that this sidebar lists"),
         [
-            value("query", "QUERY", "part of a title or project, or an id", nargs="?"),
-            value("--project", "DIR", "only sessions in DIR or below it"),
-            value("--account", "SIDEBAR", "only sessions that this sidebar lists"),
-            [
-                flag("--archived", "only archived sessions"),
-                flag("--active", "only sessions that are not archived"),
-            ],
-            flag("--full", "cut nothing short: whole ids, titles and paths"),
+            flag("--archived", "only archived sessions"),
+            flag("--active", "only sessions that are not archived"),
         ],
+        flag("--full", "cut nothing short: whole ids, titles and paths"),
+        run=_list,
     )
 ]

@@ -3,33 +3,23 @@
 from __future__ import annotations
 
 from ccs import api
-from ccs.cli.changes import carry_out
-from ccs.cli.command import DONE, Call, Command, days, flag, value
+from ccs.cli.changes import changing
+from ccs.cli.command import DONE, Call, Command, days, flag, options, value
 from ccs.cli.output import Output
 from ccs.cli.sidebars import ONLY
 from ccs.messages import NO_SIDEBAR, count
 from ccs.views.lines import held_lines
 
 
-def _mirror(call: Call) -> int:
-    return carry_out(call, api.plan_mirror(call.workspace, call.options(api.MirrorOptions)))
-
-
-def _tidy(call: Call) -> int:
-    return carry_out(call, api.plan_tidy(call.workspace, call.options(api.TidyOptions)))
-
-
 def _status(call: Call) -> int:
     out, status = call.out, api.status(call.workspace)
     out.document(status)
-    rows = [
-        [
-            each.name,
-            out.redactor.message(each.email or "-"),
-            *(f"{n:,}" for n in (each.rows, each.missing, each.outdated, each.deleted_elsewhere)),
-        ]
-        for each in status.sidebars
-    ]
+    rows = []
+    for each in status.sidebars:
+        numbers = (
+            f"{n:,}" for n in (each.rows, each.missing, each.outdated, each.deleted_elsewhere)
+        )
+        rows.append([each.name, out.redactor.message(each.email or "-"), *numbers])
     if rows:
         out.table(["SIDEBAR", "EMAIL", "ROWS", "MISSING", "OUTDATED", "DELETED ELSEWHERE"], rows)
         _show_advice(out, status)
@@ -61,38 +51,36 @@ def _show_advice(out: Output, status: api.Status) -> None:
 
 
 COMMANDS = [
-    Command(
+    changing(
         "mirror",
         "give every sidebar every session",
         "ccs mirror --update --apply",
-        _mirror,
-        [
-            ONLY,
-            value("--from", "SIDEBAR", "take only from this sidebar", dest="source"),
-            value("--to", "SIDEBAR", "write only to this sidebar"),
-            flag("--skip-archived", "add no archived sessions"),
-            flag("--update", "also carry titles, archive state, stars and activity"),
-            flag("--deletions", "also carry deletions; transcripts are never removed"),
-            flag("--while-running", "add new rows even while the app is open"),
-        ],
-        changes=True,
+        ONLY,
+        value("--from", "SIDEBAR", "take only from this sidebar", dest="source"),
+        value("--to", "SIDEBAR", "write only to this sidebar"),
+        flag("--skip-archived", "add no archived sessions"),
+        flag("--update", "also carry titles, archive state, stars and activity"),
+        flag("--deletions", "also carry deletions; transcripts are never removed"),
+        flag("--while-running", "add new rows even while the app is open"),
+        plan=lambda space, args: api.plan_mirror(space, options(api.MirrorOptions, args)),
         aliases=["converge"],
     ),
     Command(
-        "status", "show how far the sidebars differ", "ccs status", _status, aliases=["alignment"]
+        "status",
+        "show how far the sidebars differ",
+        "ccs status",
+        run=_status,
+        aliases=["alignment"],
     ),
-    Command(
+    changing(
         "tidy",
         "archive finished or idle sessions in one batch",
         "ccs tidy --older-than 30 --apply",
-        _tidy,
-        [
-            value("--account", "SIDEBAR", "only in this sidebar"),
-            value("--older-than", "DAYS", "those last used more than DAYS ago", type=days),
-            value("--project", "DIR", "those in DIR or below it"),
-            flag("--include-legacy-prefix", "count a title that starts with [DONE] as done"),
-            flag("--unarchive", "bring them back instead"),
-        ],
-        changes=True,
+        value("--account", "SIDEBAR", "only in this sidebar"),
+        value("--older-than", "DAYS", "those last used more than DAYS ago", type=days),
+        value("--project", "DIR", "those in DIR or below it"),
+        flag("--include-legacy-prefix", "count a title that starts with [DONE] as done"),
+        flag("--unarchive", "bring them back instead"),
+        plan=lambda space, args: api.plan_tidy(space, options(api.TidyOptions, args)),
     ),
 ]

@@ -8,23 +8,10 @@ from importlib import import_module
 from ccs.cli.command import Command, flag, value
 
 # In the order of the overview. Each declares COMMANDS.
-_MODULES = (
-    "listing",
-    "reading",
-    "move",
-    "sidebars",
-    "mirror",
-    "doctor",
-    "history",
-    "agent",
-    "library",
-    "completion",
-    "demo",
-)
+_MODULES = "listing reading move sidebars mirror doctor history agent library completion demo"
 _LEVELS = 4  # as in `ccs library hook install`
 # Left to find a width, argparse imports shutil and its compressors on every run.
 _HELP = partial(argparse.RawDescriptionHelpFormatter, width=80)
-APPLY = flag("--apply", "make the change; without this, only the plan is shown")
 EVERYWHERE = [
     value("--home", "DIR", "use DIR as the home folder, and ignore the environment's locations"),
     value("--data-dir", "DIR", "a folder of the desktop app (repeatable)", action="append"),
@@ -35,7 +22,7 @@ EVERYWHERE = [
 
 
 def commands() -> Iterator[Command]:
-    for module in _MODULES:
+    for module in _MODULES.split():
         yield from import_module(f"ccs.cli.{module}").COMMANDS
 
 
@@ -103,7 +90,7 @@ def _add_commands(
             allow_abbrev=False,
         )
         parser.set_defaults(command=command, usage_error=parser.error)
-        for option in [*command.options, *([APPLY] if command.changes else [])]:
+        for option in command.options:
             if isinstance(option, list):
                 rivals = parser.add_mutually_exclusive_group()
                 for names, settings in option:

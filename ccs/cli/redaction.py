@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from ccs import api
-from ccs.claude import UUID
+from ccs.claude.desktop.sidebars import UUID
 from ccs.messages import argument, short
 
 # Controls, line and paragraph separators, bidirectional overrides, and halves of emoji.

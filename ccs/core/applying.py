@@ -22,7 +22,7 @@ from journal import (
     Log,
     Progress,
     UnreadableLog,
-    missing_folders,
+    own_files,
     quiet,
 )
 
@@ -136,7 +136,7 @@ def _blocker(journal: Journal) -> Problem | None:
 
 
 def _unwritable(journal: Journal) -> Problem | None:
-    missing = missing_folders(journal.disk, journal.ops_folder)
+    missing = own_files.missing_folders(journal.disk, journal.ops_folder)
     if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
         return None
     return no_journal(journal, "it is not writable")

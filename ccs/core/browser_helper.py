@@ -1,6 +1,6 @@
 """Settings that are ccs's own, and so need no plan."""
 
-from ccs.claude import System
+from ccs.claude.locations import System
 from ccs.core.locking import changing_settings
 from ccs.core.proposals import Proposal, propose_setting
 from ccs.core.workspace import Workspace

@@ -5,17 +5,11 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from ccs.claude import (
-    LiveSessions,
-    Process,
-    ProcessListError,
-    Survey,
-    accounts_named,
-    is_genuine_helper,
-    live_sessions,
-    read_identities,
-    running_app,
-)
+from ccs.claude.identity import accounts_named, read_identities
+from ccs.claude.running.open_sessions import LiveSessions, live_sessions
+from ccs.claude.running.processes import Process, ProcessListError, running_app
+from ccs.claude.running.signatures import is_genuine_helper
+from ccs.claude.survey import Survey
 from ccs.core.plan import APP_CLOSED, IDLE, NO_CLI, SIGNED_IN
 from ccs.core.workspace import Workspace
 from ccs.messages import Problem, cannot_read, refuse, short
@@ -32,19 +26,13 @@ def objection(workspace: Workspace, guards: Collection[str]) -> Problem | None:
         try:
             app = running_app(disk, where.system, processes(), partial(_trusted, workspace))
         except ProcessListError as error:
-            return Problem(
-                "in_use",
-                f"The list of running programs cannot be read ({error}), so the Claude desktop app "
-                "may be open.",
-                "Run ccs where it can see that list.",
-            )
+            message = cannot_read("The list of running programs", error)
+            step = "Run ccs where it can see that list."
+            return Problem("in_use", f"{message}, so the Claude desktop app may be open.", step)
         if app:
-            return Problem(
-                "in_use",
-                f"The Claude desktop app is running ({app.name}, process {app.pid}) and would "
-                "write over the change.",
-                "Quit it fully, and try again.",
-            )
+            message = f"The Claude desktop app is running ({app.name}, process {app.pid})"
+            step = "Quit it fully, and try again."
+            return Problem("in_use", f"{message} and would write over the change.", step)
     for guard in guards:
         if guard.startswith(SIGNED_IN):
             named = accounts_named(read_identities(disk, where))

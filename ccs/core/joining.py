@@ -5,16 +5,10 @@ from functools import partial
 
 from msgspec import structs
 
-from ccs.claude import (
-    Survey,
-    Transcript,
-    continuation,
-    hidden_leaf,
-    leaf_stamp,
-    relocation_stamp,
-    worktree_stamp,
-    worktree_state,
-)
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.continuation import continuation, hidden_leaf
+from ccs.claude.transcript.facts import Transcript, worktree_state
+from ccs.claude.transcript.stamps import leaf_stamp, relocation_stamp, worktree_stamp
 from ccs.core.plan import Plan
 from journal import CHUNK, Append, Disk, Drop, Effect
 

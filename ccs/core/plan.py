@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict, Unpack
 import msgspec
 from msgspec import Struct, structs
 
-from ccs.claude import Document
+from ccs.claude.documents import Document
 from ccs.messages import HoldBack, Problem, Words, cannot_read
 from ccs.stored import Settings, SettingsChange
 from journal import Append, Content, Edit, Effect, Group, Log, digest_of

@@ -36,12 +36,9 @@ def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Propo
 
 def _essence(plan: Plan) -> object:
     """Leaves out times and new bytes, which can embed the time of planning."""
-    changes = [
-        (group.label, change.action, change.path, change.source, _replaced(effect))
-        for group in plan.groups
-        for effect in group.effects
-        for change in [change_of(group, effect)]
-    ]
+    effects = ((group, effect) for group in plan.groups for effect in group.effects)
+    described = ((change_of(group, effect), _replaced(effect)) for group, effect in effects)
+    changes = [(c.subject, c.action, c.path, c.source, replaced) for c, replaced in described]
     held = [(hold.subject, hold.why) for hold in plan.held]
     return plan.op_type, plan.undoes, changes, held, plan.warnings, plan.guards
 

@@ -1,23 +1,18 @@
 """One machine's Claude files and ccs's journal of changes to them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import UserDict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from ccs.claude import (
-    Process,
-    Survey,
-    System,
-    expand_home,
-    locate,
-    paths,
-    read_processes,
-    real_directory,
-    this_system,
-)
+from ccs.claude import paths
+from ccs.claude.locations import System, expand_home, locate, this_system
+from ccs.claude.running.processes import Process, read_processes
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.folder_names import real_directory
 from ccs.messages import COMMAND_LINE, Refusal, refuse
 from ccs.stored import Settings, SettingsChange, StoredFiles
 from journal import Disk, real_disk
@@ -28,23 +23,17 @@ if TYPE_CHECKING:
 DEMO_MARK = ".ccs-demo"
 
 
-class _Protocols(Mapping[str, "Protocol"]):
-    """The declared machines, which are slow to import, and needless until a log is opened."""
+class _Protocols(UserDict[str, "Protocol"]):
+    """The declared operations, imported only when a log is opened, since that is slow."""
+
+    def __init__(self) -> None:
+        pass
 
     @property
-    def _declared(self) -> Mapping[str, "Protocol"]:
+    def data(self) -> dict[str, "Protocol"]:  # type: ignore[override]
         from protocols import PROTOCOLS
 
         return PROTOCOLS
-
-    def __getitem__(self, name: str) -> "Protocol":
-        return self._declared[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._declared)
-
-    def __len__(self) -> int:
-        return len(self._declared)
 
 
 class Workspace:
@@ -127,8 +116,5 @@ class Workspace:
         """A made-up home, which the real app cannot be using."""
         where = self.locations
         inside = os.path.join(where.home, "")
-        return (
-            self.named_home is not None
-            and self.disk.stat(inside + DEMO_MARK) is not None
-            and all(p.startswith(inside) for p in where.claude_folders)
-        )
+        marked = self.named_home is not None and self.disk.stat(inside + DEMO_MARK) is not None
+        return marked and all(path.startswith(inside) for path in where.claude_folders)

@@ -1,1 +1,1 @@
-"""A made-up machine, for `ccs demo` and for tests."""
+"""A made-up home, for `ccs demo` and for tests."""

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ccs.claude import System, folder_name
+from ccs.claude.locations import System
+from ccs.claude.transcript.folder_names import folder_name
 from journal import Disk, codec, own_files
 
 HOUR_MS = 3_600_000

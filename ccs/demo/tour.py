@@ -1,30 +1,23 @@
-"""The machine that `ccs demo` makes up, and the story that it tells there."""
+"""The home that `ccs demo` makes up, and the story that it tells there."""
 
 import os
 from typing import NamedTuple
 
-from ccs.claude import System
-from ccs.core import DEMO_MARK
+from ccs.claude.locations import System
+from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome
 from journal import Disk
 
-_CONVERSATIONS = {
-    "Fix the login redirect": (
-        "notes",
-        ["Signing in loops back to the login page.", "The cookie's SameSite flag drops it."],
-    ),
-    "Speed up the search index": (
-        "shop",
-        ["Indexing takes an hour. Why?", "It commits after every product. Batch them."],
-    ),
-    "Plan the database migration": (
-        "shop",
-        [
-            "How do we add the column without downtime?",
-            "Add it nullable, backfill, then constrain.",
-        ],
-    ),
+_PROJECTS = {
+    "Fix the login redirect": "notes",
+    "Speed up the search index": "shop",
+    "Plan the database migration": "shop",
 }
+_SAID = (
+    ("Signing in loops back to the login page.", "The cookie's SameSite flag drops it."),
+    ("Indexing takes an hour. Why?", "It commits after every product. Batch them."),
+    ("How do we add the column without downtime?", "Add it nullable, backfill, then constrain."),
+)
 
 
 class Step(NamedTuple):
@@ -35,16 +28,16 @@ class Step(NamedTuple):
 
 
 def build(disk: Disk, home: str, system: System) -> list[Step]:
-    machine = MadeUpHome(disk, home, system)
-    machine.write(os.path.join(home, DEMO_MARK), b'{"format":1}\n')
-    work = machine.sidebar("work")
-    machine.sidebar("personal")
-    machine.sign_in("work")
-    for hours, (title, (project, said)) in enumerate(_CONVERSATIONS.items(), 1):
-        directory = machine.project(project)
-        machine.transcript(title, directory, said, hours_ago=hours**3)
-        machine.row(work, title, directory, hours_ago=hours**3)
-    move = ["move", "login", machine.project("shop")]
+    made_up = MadeUpHome(disk, home, system)
+    made_up.write(os.path.join(home, DEMO_MARK), b'{"format":1}\n')
+    work = made_up.sidebar("work")
+    made_up.sidebar("personal")
+    made_up.sign_in("work")
+    for hours, (title, project) in enumerate(_PROJECTS.items(), 1):
+        directory = made_up.project(project)
+        made_up.transcript(title, directory, _SAID[hours - 1], hours_ago=hours**3)
+        made_up.row(work, title, directory, hours_ago=hours**3)
+    move = ["move", "login", made_up.project("shop")]
     return [
         Step("The login session was started in notes, but belongs in shop.", ["list"]),
         Step("A command shows its plan first.", move),

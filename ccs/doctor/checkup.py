@@ -2,18 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ccs.claude import Sidebar, Survey
-from ccs.core import Plan, Workspace, about_of, choose_sidebar, survey_to_change
-from ccs.doctor import (
-    expiring,
-    leftovers,
-    lost_folders,
-    lost_transcripts,
-    misfiled,
-    rows,
-    surroundings,
-    unlisted,
-)
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_sidebar
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import Plan, about_of
+from ccs.core.workspace import Workspace
+from ccs.doctor import leftovers, lost_folders, lost_transcripts, misfiled, rows, setup, unlisted
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
 from ccs.doctor.strays import left_behind
 from ccs.library.library import library_if_any
@@ -24,16 +19,16 @@ from journal import Log, UnreadableLog
 
 # Worst first.
 CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
-    surroundings.check_readable,
+    setup.check_readable,
     leftovers.check,
     rows.check_damage,
     misfiled.check,
     lost_folders.check,
     rows.check_listed_twice,
-    surroundings.check_links,
+    setup.check_links,
     lost_transcripts.check,
-    surroundings.check_layout_and_identity,
-    expiring.check,
+    setup.check_layout_and_identity,
+    lost_transcripts.check_expiring,
     unlisted.check,
 )
 # These mend files that exist, and need nobody to be signed in. `doctor` tries them out.
@@ -50,7 +45,7 @@ def diagnose(workspace: Workspace) -> list[Diagnosis]:
     under_way = {
         str(about_of(g).get("session_id")).lower() for log in logs for g in log.intent.groups
     }
-    diagnoses = list(surroundings.check_operations(checkup))
+    diagnoses = list(setup.check_operations(checkup))
     diagnoses += [d for check in CHECKS for d in check(checkup) if d.session_id not in under_way]
     if promised := [
         each for each in diagnoses if each.severity == "problem" and each.fix == REPAIR

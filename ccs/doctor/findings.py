@@ -5,8 +5,9 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
-from ccs.claude import Sidebar, Survey
-from ccs.core import Plan
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.doctor.strays import Leftovers
 from ccs.library.library import Library
 from ccs.messages import COMMAND_LINE, Words

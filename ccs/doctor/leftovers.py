@@ -4,23 +4,25 @@ import os
 import uuid
 from collections.abc import Iterator
 
-from ccs.claude import filing_stamps, read_row_facts, read_transcript_facts, row_id_of
-from ccs.core import IDLE, TURNS_STAY, join_halves, require_idle
+from ccs.claude.desktop.rows import read_row_facts, row_id_of
+from ccs.claude.transcript.facts import read_transcript_facts
+from ccs.claude.transcript.stamps import filing_stamps
+from ccs.core.guards import require_idle
+from ccs.core.joining import TURNS_STAY, join_halves
+from ccs.core.plan import IDLE
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.library.files import local_path
 from ccs.library.store.records import MACHINE_NAME, RECORD_NAME
 from ccs.messages import REPAIR, HoldBack, Refusal, problem_of, short
 from journal import (
-    LINES,
     Copy,
     Drop,
     Effect,
     Move,
     Stat,
     is_blank_staging,
-    is_staging,
     parse_private_name,
-    public_name,
+    private_names,
 )
 
 _COMPARE = "Compare them, and keep one."
@@ -45,7 +47,7 @@ def mend(mending: Mending) -> None:
     # What was someone's file has the first claim on its name; side files follow transcripts.
     def turn(path: str) -> tuple[bool, bool]:
         file = leftovers.in_library(path)
-        return bool(file and not file.is_transcript), is_staging(path)
+        return bool(file and not file.is_transcript), private_names.is_staging(path)
 
     for path in sorted(leftovers.paths, key=turn):
         was = "left under a private name" if parse_private_name(path) else "in no record"
@@ -66,7 +68,11 @@ class _LeftoverRepair:
 
     def settle(self, path: str) -> tuple[list[Effect], str, str | None]:
         """The effects, what they do, and why undo will have to leave them."""
-        survey, original, stat = self._survey, public_name(path), self._survey.stat(path)
+        survey, original, stat = (
+            self._survey,
+            private_names.public_name(path),
+            self._survey.stat(path),
+        )
         name, private = os.path.basename(original), parse_private_name(path)
         if stat is None:
             raise ValueError("it is gone")
@@ -75,11 +81,15 @@ class _LeftoverRepair:
         if is_blank_staging(survey.disk, path):
             return [Drop(path, None)], "dropped, since it was only being staged", _DROPPED
         is_small = row_id_of(name) or name in (RECORD_NAME, MACHINE_NAME)
-        if is_small and (is_staging(path) or not self._is_free(original)):
+        if is_small and (private_names.is_staging(path) or not self._is_free(original)):
             document = survey.read(path)
             assert document
             return [self._plan.remove(document)], "removed, and the journal keeps a copy", None
-        if private and private.role == LINES and (effects := self._joined(path, original)):
+        if (
+            private
+            and private.role == private_names.LINES
+            and (effects := self._joined(path, original))
+        ):
             return effects, f"its turns are added to {original}", TURNS_STAY
         if target := self._own_place(path):
             self._expect_row(target, path)
@@ -103,14 +113,18 @@ class _LeftoverRepair:
 
     def _own_place(self, path: str) -> str | None:
         """Where it belongs, if that is free. None for a transcript that needs filing first."""
-        survey, target, file = self._survey, public_name(path), self._leftovers.in_library(path)
+        survey, target, file = (
+            self._survey,
+            private_names.public_name(path),
+            self._leftovers.in_library(path),
+        )
         if file:
             copies = survey.projects.transcripts.get(file.owner.lower())
             folder = copies[0].folder if copies else self._folder_of.get(file.owner.lower())
             if file.is_transcript or (folder is None and target.endswith(".jsonl")):
                 return None
             target = local_path(survey, file, folder, file.owner) if folder else target
-        elif is_staging(path) and self._is_transcript(target):
+        elif private_names.is_staging(path) and self._is_transcript(target):
             return None
         return target if self._is_free(target) else None
 
@@ -119,7 +133,11 @@ class _LeftoverRepair:
 
     def _as_session(self, path: str, stat: Stat) -> tuple[list[Effect], str, None]:
         """Under its own id if that is free, and otherwise under one that its content gives it."""
-        survey, original, file = self._survey, public_name(path), self._leftovers.in_library(path)
+        survey, original, file = (
+            self._survey,
+            private_names.public_name(path),
+            self._leftovers.in_library(path),
+        )
         identifier = os.path.basename(original).removesuffix(".jsonl")
         session = survey.session_by_id.get(identifier.lower())
         directory = (session and session.directory) or read_transcript_facts(
@@ -128,7 +146,7 @@ class _LeftoverRepair:
         private = parse_private_name(path)
         whole = file.is_transcript if file else self._is_transcript(original)
         taken = (session and session.copies) or identifier.lower() in self._folder_of
-        if taken or not whole or (private and private.role == LINES):
+        if taken or not whole or (private and private.role == private_names.LINES):
             identifier = str(uuid.uuid5(uuid.NAMESPACE_OID, survey.digest(path) or ""))
         if self._is_transcript(original) and not session:
             folder = os.path.dirname(original)  # where an import was filing it

@@ -4,7 +4,10 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from ccs.claude import Row, Session, Survey, paths
+from ccs.claude import paths
+from ccs.claude.desktop.rows import Row
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
 from ccs.doctor.findings import Checkup, Diagnosis, Mending, Severity
 from ccs.messages import count, short, suggest
 from journal import Disk
@@ -38,7 +41,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
         projects.setdefault(root, {})[directory] = stranded[directory]
     for root, by_directory in projects.items():
         sessions = list({session for found in by_directory.values() for session in found})
-        likely = guess_new_place(survey, root, by_directory)
+        likely = _guess_new_place(survey, root, by_directory)
         message = f"{root} is gone, which strands {count(len(sessions), 'session')}."
         message += f" It may be {likely} now." if likely else ""
         fix = suggest("move", project=(root, likely or "NEW"))
@@ -52,7 +55,7 @@ def advise(mending: Mending) -> None:
             mending.plan.note(f"{each.message} That takes " + each.fix + ", not a repair.")
 
 
-def guess_new_place(survey: Survey, old: str, used: Collection[str]) -> str | None:
+def _guess_new_place(survey: Survey, old: str, used: Collection[str]) -> str | None:
     """`used` are the directories of its sessions. None unless one folder stands out."""
     from difflib import SequenceMatcher
 

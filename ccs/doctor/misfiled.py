@@ -4,11 +4,18 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from ccs.claude import Session, Survey, Transcript, message_ids, same_but_for_the_rule
-from ccs.core import IDLE, TURNS_STAY, Plan, join_halves, require_idle
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript
+from ccs.claude.transcript.folder_names import same_but_for_the_rule
+from ccs.claude.transcript.messages import message_ids
+from ccs.core.guards import require_idle
+from ccs.core.joining import TURNS_STAY, join_halves
+from ccs.core.plan import IDLE, Plan
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.messages import REPAIR, Problem, Refusal, cannot_read, count, refuse, short, suggest
-from ccs.move.relocation import Relocation, require_known_naming
+from ccs.move.checks import require_known_naming
+from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
 from journal import Effect, starts_with
 
@@ -80,11 +87,9 @@ class _FileRepair:
         mend = f"{keeper.path} holds every line, and stays"
         if joined:
             mend = f"{joined.path} continues {keeper.path}, and is joined to it"
+        detail, stays = f"in {len(session.copies)} folders; {mend}", TURNS_STAY if joined else None
         relocation.finish(
-            session.label,
-            session_id=session.transcript_id,
-            detail=f"in {len(session.copies)} folders; {mend}",
-            stays=TURNS_STAY if joined else None,
+            session.label, session_id=session.transcript_id, detail=detail, stays=stays
         )
 
     def _gather(self, session: Session) -> tuple[Transcript, Transcript | None, list[Effect]]:
@@ -125,10 +130,7 @@ class _FileRepair:
 
 
 def _is_misfiled(survey: Survey, session: Session) -> bool:
-    transcript, directory = session.transcript, session.directory
-    return bool(
-        transcript
-        and directory
-        and survey.projects.folder_for(directory) != transcript.folder
-        and same_but_for_the_rule(os.path.basename(transcript.folder), directory)
-    )
+    if not ((transcript := session.transcript) and (directory := session.directory)):
+        return False
+    elsewhere = survey.projects.folder_for(directory) != transcript.folder
+    return elsewhere and same_but_for_the_rule(os.path.basename(transcript.folder), directory)

@@ -8,18 +8,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from ccs.claude import (
-    Document,
-    Row,
-    RowFacts,
-    Session,
-    Sidebar,
-    Survey,
-    as_utf8,
-    lease_holder,
-    read_row_facts,
-    row_id_of,
-)
+from ccs.claude.desktop.rows import Row, RowFacts, as_utf8, read_row_facts, row_id_of
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.desktop.worktrees import lease_holder
+from ccs.claude.documents import Document
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.messages import REPAIR, HoldBack, Problem, problem_of, quoted, short, suggest
 from ccs.sidebars.row_fields import fields_from_transcript

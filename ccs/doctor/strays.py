@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ccs.claude import UUID, Survey, paths
-from ccs.core import Workspace
+from ccs.claude import paths
+from ccs.claude.desktop.sidebars import UUID
+from ccs.claude.survey import Survey
+from ccs.core.workspace import Workspace
 from ccs.library.files import local_path
 from ccs.library.library import Library, known_libraries
 from ccs.library.store.format1 import files_under
@@ -15,7 +17,7 @@ from ccs.messages import HoldBack
 from journal import Disk, parse_private_name, public_name
 
 
-def private_files(
+def _private_files(
     disk: Disk, library: Library, is_our_operation: Callable[[str], bool]
 ) -> Iterator[str]:
     """Other machines' operations, which may be under way, show through a sync client too."""
@@ -27,19 +29,19 @@ def private_files(
                 yield path
 
 
-def unrecorded_files(disk: Disk, library: Library) -> Iterator[str]:
+def _unrecorded_files(disk: Disk, library: Library) -> Iterator[str]:
     """The files of this machine's copies that have no record, or have outgrown it."""
     with suppress(OSError):
         for name in filter(UUID.fullmatch, disk.names(library.own_folder)):
-            folder, entry = os.path.join(library.own_folder, name), library.own_entry(name.lower())
+            folder, copy = os.path.join(library.own_folder, name), library.own_copy(name.lower())
             found = disk.stat(os.path.join(folder, f"{name}.jsonl"))
-            if entry is None and disk.stat(os.path.join(folder, RECORD_NAME)):
+            if copy is None and disk.stat(os.path.join(folder, RECORD_NAME)):
                 continue  # a record that cannot be read here is the library's to report
-            if entry is None or (found and found.size > entry.record.transcript.size):
-                yield from (p for p in files_under(disk, folder) if place_in(library, p))
+            if copy is None or (found and found.size > copy.record.transcript.size):
+                yield from (p for p in files_under(disk, folder) if _place_in(library, p))
 
 
-def place_in(library: Library, path: str) -> str | None:
+def _place_in(library: Library, path: str) -> str | None:
     """The path that a session's file has in its record. None for any other file."""
     names = os.path.relpath(public_name(path), library.folder).split(os.sep)
     relative = "/".join(names[2:])
@@ -55,7 +57,7 @@ class Leftovers(NamedTuple):
     def in_library(self, path: str) -> File | None:
         """Its place among a session's files, if it is in a library."""
         around = (each for each in self.libraries if paths.below(path, each.folder))
-        place = next((place_in(library, path) for library in around), None)
+        place = next((_place_in(library, path) for library in around), None)
         return File(place, 0, "", 0) if place else None
 
     def keeper_of(self, survey: Survey, path: str) -> str | None:
@@ -67,9 +69,9 @@ class Leftovers(NamedTuple):
         for copy in survey.projects.transcripts.get(owner, []):
             places.append(local_path(survey, file, copy.folder, copy.id) if file else copy.path)
         for library in self.libraries:
-            for entry in library.entries.get(owner, []):
-                recorded = (each for each in entry.record.files if each.names[-1] == name)
-                found = (library.store.path_of(entry, each) for each in recorded)
+            for shared in library.by_session.get(owner, []):
+                recorded = (each for each in shared.record.files if each.names[-1] == name)
+                found = (library.store.path_of(shared, each) for each in recorded)
                 places += [each for each in found if each not in self.paths]
         return next((keeper for keeper in places if survey.holds(keeper, path)), None)
 
@@ -82,12 +84,12 @@ def left_behind(
     libraries = known_libraries(workspace)
     found = survey.all_private_files() if thorough else survey.private_files
     for library in libraries:
-        found += private_files(
+        found += _private_files(
             disk, library, lambda op: bool(disk.stat(os.path.join(ops_folder, op)))
         )
     private = [p for p in found if (name := parse_private_name(p)) and name.op_id not in unfinished]
     # Until recovery, a copy may be ahead of its record.
-    unrecorded = [] if unfinished else [p for e in libraries for p in unrecorded_files(disk, e)]
+    unrecorded = [] if unfinished else [p for e in libraries for p in _unrecorded_files(disk, e)]
     candidates = Leftovers([*private, *unrecorded], libraries)
     held = set()
     for path in unrecorded:

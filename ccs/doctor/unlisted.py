@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from ccs.claude import Session
+from ccs.claude.sessions import Session
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.messages import DAY_MS, REPAIR, Problem, Refusal, count, option, problem_of, short, suggest
 from ccs.sidebars.row_edits import add_built_row

@@ -1,6 +1,7 @@
 """What `--anonymize` must hide."""
 
-from ccs.core import Plan, Workspace
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.library.library import library_if_any
 from ccs.move.relocation import directories_of
 from journal import Log

@@ -4,8 +4,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from ccs.claude import Session, Survey, paths
-from ccs.core import Workspace, choose_sidebar, matching
+from ccs.claude import paths
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_sidebar, matching
+from ccs.core.workspace import Workspace
 from ccs.library.library import library_if_any, with_library
 from ccs.messages import SEE_DOCTOR, suggest
 
@@ -55,11 +58,10 @@ def list_sessions(
         sessions = [s for s in sessions if s in named or text in (s.directory or "").casefold()]
     if account is not None:
         path = choose_sidebar(survey, account).path
+        listed = ((s, row) for s in sessions for row in s.rows if row.sidebar_path == path)
+        latest = dict(reversed(list(listed)))
         sessions = [
-            session
-            for session in sessions
-            for row in [row for row in session.rows if row.sidebar_path == path][:1]
-            if archived in (None, row.facts.archived)
+            s for s in sessions if s in latest and archived in (None, latest[s].facts.archived)
         ]
     elif archived is not None:
         sessions = [session for session in sessions if session.archived == archived]
@@ -76,12 +78,8 @@ def in_project(workspace: Workspace, sessions: list[Session], project: str | Non
     if project is None:
         return sessions
     roots = workspace.spellings(project)
-    return [
-        session
-        for session in sessions
-        if (directory := session.directory)
-        and any(paths.is_within(directory, root) for root in roots)
-    ]
+    known = ((session, session.directory) for session in sessions if session.directory)
+    return [s for s, directory in known if any(paths.is_within(directory, r) for r in roots)]
 
 
 def summarize(survey: Survey, session: Session) -> SessionSummary:

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from ccs.claude import line_around
+from ccs.claude.transcript.lines import line_around
 
 # The characters outside ASCII that fold to some inside it, such as ß to ss.
 _FOLDING_TO_ASCII = "ßẞİ\u0131ŉ\u017fǰẖẗẘẙẚ\u212aﬀﬁﬂﬃﬄﬅﬆ\u037e\u1fef"

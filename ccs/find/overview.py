@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from ccs.core import Workspace
+from ccs.core.workspace import Workspace
 from ccs.find.listing import SessionSummary, all_sessions, summarize, warnings_of
 from ccs.sidebars.accounts import SidebarSummary, describe_sidebars
 

@@ -8,25 +8,14 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from ccs.claude import (
-    OVERSIZED,
-    Message,
-    Session,
-    Survey,
-    Transcript,
-    blocks,
-    decode_line,
-    epoch_ms,
-)
-from ccs.core import Workspace
-from ccs.find.listing import (
-    SessionSummary,
-    Warn,
-    all_sessions,
-    ignore_warning,
-    in_project,
-    summarize,
-)
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript, epoch_ms
+from ccs.claude.transcript.lines import OVERSIZED, blocks, decode_line
+from ccs.claude.transcript.messages import Message
+from ccs.core.workspace import Workspace
+from ccs.find import listing
+from ccs.find.listing import SessionSummary, Warn, ignore_warning
 from ccs.find.needle import Needle
 from ccs.messages import refuse, suggest, why
 
@@ -45,7 +34,7 @@ class Match(Struct):
     end: int
 
 
-class Hit(NamedTuple):
+class _Hit(NamedTuple):
     """Cheap to count. Only the few that are shown need their excerpt worked out."""
 
     role: str
@@ -66,19 +55,19 @@ class _ToolLine(Struct):
 
 def _hits(
     file: BinaryIO, needle: Needle, tools: bool, on_oversized: Callable[[], Any]
-) -> Iterator[Hit]:
+) -> Iterator[_Hit]:
     for block in blocks(file, _BLOCK, on_oversized):
         for raw in needle.candidates(block):
             line = decode_line(raw, Message)
             if line is None or line.type not in ("user", "assistant"):
                 continue
             if needle.is_in(prose := line.prose):
-                yield Hit(line.role, line.timestamp, prose)
+                yield _Hit(line.role, line.timestamp, prose)
             elif tools and (text := next(filter(needle.is_in, _tool_texts(raw)), None)):
-                yield Hit("tool", line.timestamp, text)
+                yield _Hit("tool", line.timestamp, text)
 
 
-def _match(hit: Hit, text: str, start: int, end: int) -> Match:
+def _match(hit: _Hit, text: str, start: int, end: int) -> Match:
     left, right = max(0, start - _CONTEXT), end + _CONTEXT
     before, found, after = (
         re.sub(r"\s+", " ", part) for part in (text[left:start], text[start:end], text[end:right])
@@ -126,7 +115,7 @@ def search(
     survey, needle = workspace.survey(), Needle(text)
     for path, reason in survey.projects.unreadable.items():
         warn(f"{path}: it cannot be read ({reason})")
-    sessions = in_project(workspace, all_sessions(workspace, survey), project)
+    sessions = listing.in_project(workspace, listing.all_sessions(workspace, survey), project)
     if project is not None and not sessions:
         warn(
             f"No session is in {workspace.spellings(project)[0]} or below it. See "
@@ -144,7 +133,7 @@ def search(
 
 
 def _summarize_copy(survey: Survey, session: Session, copy: Transcript) -> SessionSummary:
-    summary = summarize(survey, session)
+    summary = listing.summarize(survey, session)
     if copy is not session.transcript:
         summary.path, summary.size = copy.path, copy.stat.size
         summary.title = copy.facts.title or summary.title

@@ -7,8 +7,11 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from ccs.claude import OVERSIZED, epoch_ms, prose_turns
-from ccs.core import Workspace, choose_session
+from ccs.claude.transcript.facts import epoch_ms
+from ccs.claude.transcript.lines import OVERSIZED
+from ccs.claude.transcript.messages import prose_turns
+from ccs.core.choosing import choose_session
+from ccs.core.workspace import Workspace
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
 from ccs.library.library import library_if_any
 from ccs.messages import COMMAND_LINE, SEE_DOCTOR, argument, short, suggest
@@ -40,18 +43,11 @@ def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning)
     for copy in session.copies:
         if copy is not session.transcript:
             warn(f"{copy.path}: another copy of this session, not shown here. {SEE_DOCTOR}")
-    rows = [
-        RowSummary(
-            f"local_{row.id}",
-            sidebar.name,
-            email.address if (email := survey.emails.get(sidebar.account)) else None,
-            row.facts.title,
-            row.facts.archived,
-            row.path,
-        )
-        for row in session.rows
-        for sidebar in [survey.sidebar_of(row)]
-    ]
+    rows = []
+    for row in session.rows:
+        sidebar, facts = survey.sidebar_of(row), row.facts
+        owner = sidebar.name, survey.email_of(sidebar.account)
+        rows.append(RowSummary(f"local_{row.id}", *owner, facts.title, facts.archived, row.path))
     summary = summarize(survey, session)
     return SessionDetail(
         **msgspec.structs.asdict(summary), rows=rows, resume=resume_command(summary)

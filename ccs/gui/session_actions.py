@@ -1,6 +1,7 @@
 """The buttons that act on the selected sessions."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QComboBox, QWidget
@@ -53,8 +54,7 @@ class SessionActions(QWidget):
         box.setCurrentIndex(sidebars.index((lacking or sidebars)[0]))
 
         def plan() -> None:
-            to = box.currentData()
-            self._desk.change(lambda workspace: api.plan_copy(workspace, ids, to))
+            self._desk.change(partial(api.plan_copy, ids=ids, to=box.currentData()))
 
         text = f"Which account should list {count(len(ids), 'session')} as well?"
         Question(self, "Copy to an account", text, box, plan)
@@ -65,8 +65,7 @@ class SessionActions(QWidget):
         field.selectAll()
 
         def plan() -> None:
-            folder = field.text()
-            self._desk.change(lambda workspace: api.plan_move(workspace, session.id, folder))
+            self._desk.change(partial(api.plan_move, session=session.id, directory=field.text()))
 
         text = f"Which folder does {quoted(session.title)} belong in?"
         Question(self, "Move to a folder", text, row(field, browse_button(field)), plan)
@@ -77,8 +76,7 @@ class SessionActions(QWidget):
         field.selectAll()
 
         def plan() -> None:
-            title = field.text()
-            self._desk.change(lambda workspace: api.plan_retitle(workspace, session.id, title))
+            self._desk.change(partial(api.plan_retitle, only=session.id, title=field.text()))
 
         Question(self, "Rename", "The title changes in every account that lists it.", field, plan)
 

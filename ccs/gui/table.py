@@ -3,19 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelection,
-    QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    Qt,
-    Signal,
-)
+from PySide6 import QtCore
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-Index = QModelIndex | QPersistentModelIndex
+Index = QModelIndex | QtCore.QPersistentModelIndex
 _ROOT = QModelIndex()
 _TEXT = Qt.ItemDataRole.DisplayRole.value
 _Flag = QItemSelectionModel.SelectionFlag
@@ -28,7 +21,7 @@ class Column(NamedTuple):
     order: Callable[[Any], Any] | None = None  # by default, the text
 
 
-class _Model(QAbstractTableModel):
+class _Model(QtCore.QAbstractTableModel):
     columns: Sequence[Column] = ()
     items: Sequence[Any] = ()
 
@@ -49,7 +42,7 @@ class _Model(QAbstractTableModel):
 
 
 class Table(QTableView):
-    picked = Signal()
+    picked = QtCore.Signal()
 
     def __init__(self, name: str, identify: Callable[[Any], Hashable], *, many: bool = False):
         super().__init__()
@@ -86,12 +79,8 @@ class Table(QTableView):
     @property
     def selection(self) -> list[Any]:
         spans = self.selectionModel().selection()
-        rows = {
-            n
-            for i in range(spans.count())
-            for s in [spans.at(i)]
-            for n in range(s.top(), s.bottom() + 1)
-        }
+        ranges = (spans.at(number) for number in range(spans.count()))
+        rows = {n for span in ranges for n in range(span.top(), span.bottom() + 1)}
         return [self.items[number] for number in sorted(rows)]
 
     def fill(self, columns: Sequence[Column], items: Sequence[Any]) -> None:

@@ -4,21 +4,10 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from itertools import groupby
 
+from PySide6 import QtWidgets
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPalette, QTextBlockFormat, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QPushButton,
-    QSplitter,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QVBoxLayout, QWidget
 
 from ccs.views.lines import Line
 
@@ -45,15 +34,17 @@ def heading(text: str = "", scale: float = 1.15) -> QLabel:
     return made
 
 
-def button(text: str, action: Callable[[], object], *, primary: bool = False) -> QPushButton:
-    made = QPushButton(text)
+def button(
+    text: str, action: Callable[[], object], *, primary: bool = False
+) -> QtWidgets.QPushButton:
+    made = QtWidgets.QPushButton(text)
     made.setObjectName("primary" if primary else "")
     made.clicked.connect(lambda: action())
     return made
 
 
-def entry(hint: str) -> QLineEdit:
-    made = QLineEdit()
+def entry(hint: str) -> QtWidgets.QLineEdit:
+    made = QtWidgets.QLineEdit()
     made.setPlaceholderText(hint)
     made.setAccessibleName(hint)
     made.setTextMargins(4, 3, 4, 3)
@@ -79,26 +70,26 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, parts: Iterable[Part]) -> None:
         elif isinstance(part, QLayout):
             layout.addLayout(part)
         else:
-            layout.addWidget(part, int(isinstance(part, QSplitter)))
+            layout.addWidget(part, int(isinstance(part, QtWidgets.QSplitter)))
 
 
-def form(fields: dict[str, QWidget | QLayout]) -> QFormLayout:
-    layout = QFormLayout()
+def form(fields: dict[str, QWidget | QLayout]) -> QtWidgets.QFormLayout:
+    layout = QtWidgets.QFormLayout()
     for name, field in fields.items():
         layout.addRow(name, field)
     return layout
 
 
-def card(*parts: Part, notice: bool = False) -> QFrame:
-    frame, layout = QFrame(), column(*parts)
+def card(*parts: Part, notice: bool = False) -> QtWidgets.QFrame:
+    frame, layout = QtWidgets.QFrame(), column(*parts)
     frame.setObjectName("notice" if notice else "card")
     layout.setContentsMargins(16, 12, 16, 12)
     frame.setLayout(layout)
     return frame
 
 
-def split(upper: QWidget, lower: QWidget, sizes: tuple[int, int]) -> QSplitter:
-    splitter = QSplitter(Qt.Orientation.Vertical)
+def split(upper: QWidget, lower: QWidget, sizes: tuple[int, int]) -> QtWidgets.QSplitter:
+    splitter = QtWidgets.QSplitter(Qt.Orientation.Vertical)
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(10)
     splitter.addWidget(upper)
@@ -114,7 +105,7 @@ def moment(epoch_ms: int | None) -> str:
         return ""
 
 
-class Reader(QPlainTextEdit):
+class Reader(QtWidgets.QPlainTextEdit):
     """Lines to read and copy."""
 
     def __init__(self, name: str, hint: str = "") -> None:

@@ -5,18 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from ccs.claude import Fields, read_document, row_id_of
-from ccs.core import (
-    ABSENT,
-    Change,
-    Held,
-    Workspace,
-    can_undo,
-    change_of,
-    differences,
-    held_in,
-    undone,
-)
+from ccs.claude.desktop.rows import row_id_of
+from ccs.claude.documents import ABSENT, Fields, differences, read_document
+from ccs.core.outcomes import Change, Held, change_of, held_in
+from ccs.core.undoable import can_undo, undone
+from ccs.core.workspace import Workspace
 from ccs.messages import option, quoted, refuse, suggest
 from journal import Edit, Journal, Log, UnreadableLog
 
@@ -62,21 +55,14 @@ def operations(workspace: Workspace) -> list[OperationSummary]:
     """Newest first. Every log's chain is checked and replayed on the way."""
     found = workspace.journal().operations()
     reversed_ids = undone(log for log in found if isinstance(log, Log))
-    return [
-        OperationSummary(op.op_id, None, op.state, op.started_at, op.why, damage=op.why)
-        if isinstance(op, UnreadableLog)
-        else OperationSummary(
-            op.op_id,
-            op.intent.op_type,
-            op.state,
-            op.started_at,
-            op.intent.summary,
-            op.op_id in reversed_ids,
-            can_undo(op) and op.op_id not in reversed_ids,
-            op.intent.background,
-        )
-        for op in found
-    ]
+    return [_summarize(op, op.op_id in reversed_ids) for op in found]
+
+
+def _summarize(op: Log | UnreadableLog, is_undone: bool) -> OperationSummary:
+    if isinstance(op, UnreadableLog):
+        return OperationSummary(op.op_id, None, op.state, op.started_at, op.why, damage=op.why)
+    what = op.op_id, op.intent.op_type, op.state, op.started_at, op.intent.summary
+    return OperationSummary(*what, is_undone, can_undo(op) and not is_undone, op.intent.background)
 
 
 def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
@@ -155,11 +141,8 @@ def _field_changes(workspace: Workspace, log: Log, edit: Edit) -> dict[str, dict
             return None
     # Claude's settings files can hold secrets, so only the names of their fields are given.
     is_row = row_id_of(os.path.basename(edit.path)) is not None
+    changed = ((name, {"before": old, "after": new}) for name, old, new in differences(*versions))
     return {
-        name: {
-            side: value
-            for side, value in (("before", before), ("after", after))
-            if is_row and value is not ABSENT
-        }
-        for name, before, after in differences(*versions)
+        name: {side: value for side, value in sides.items() if is_row and value is not ABSENT}
+        for name, sides in changed
     }

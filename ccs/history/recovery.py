@@ -4,19 +4,13 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ccs.core import (
-    SIGNED_IN,
-    STALE,
-    Outcome,
-    Proposal,
-    Workspace,
-    add_result,
-    changes_of,
-    damaged_log,
-    exclusive,
-    guard_for,
-    objection,
-)
+from ccs.core.applying import add_result, damaged_log, guard_for
+from ccs.core.guards import objection
+from ccs.core.locking import exclusive
+from ccs.core.outcomes import Outcome, changes_of
+from ccs.core.plan import SIGNED_IN
+from ccs.core.proposals import STALE, Proposal
+from ccs.core.workspace import Workspace
 from ccs.history.audit import choose_operation, require_in_reach
 from ccs.messages import RECOVER, Problem, Refusal, option, refuse, suggest
 from ccs.sidebars.mirror.baseline import refresh_baseline_after
@@ -92,13 +86,10 @@ def _foresee(
 ) -> Recovery:
     verdicts = [_verdict(journal, operation, direction, abandon) for operation in chosen]
     logs = [log for log in chosen if isinstance(log, Log) and log.replayed.committed]
-    return Recovery(
-        "recover",
-        "planned" if chosen else "nothing_to_do",
-        chosen[0].op_id if chosen else None,
-        changes_of(group for log in logs if not abandon for group in log.active_groups.values()),
-        operations=verdicts,
-    )
+    changes = changes_of(g for log in logs if not abandon for g in log.active_groups.values())
+    if not chosen:
+        return Recovery("recover", "nothing_to_do")
+    return Recovery("recover", "planned", chosen[0].op_id, changes, operations=verdicts)
 
 
 def _verdict(

@@ -3,19 +3,12 @@
 import os
 from collections.abc import Callable
 
-from ccs.claude import Survey, paths
-from ccs.core import (
-    APP_CLOSED,
-    IDLE,
-    About,
-    Plan,
-    Workspace,
-    about_of,
-    can_undo,
-    next_to_undo,
-    require_idle,
-    why_it_stays,
-)
+from ccs.claude import paths
+from ccs.claude.survey import Survey
+from ccs.core.guards import require_idle
+from ccs.core.plan import APP_CLOSED, IDLE, About, Plan, about_of
+from ccs.core.undoable import can_undo, next_to_undo, why_it_stays
+from ccs.core.workspace import Workspace
 from ccs.history.audit import choose_operation, require_in_reach, require_readable
 from ccs.history.undo_files import EditReversal, file_back
 from ccs.history.undo_moves import MoveReversal

@@ -1,7 +1,8 @@
 """Reverses single effects: edits from the journal's copies, others from the files as they are."""
 
-from ccs.claude import Document, Survey
-from ccs.core import NO_CLI, Plan, reverted
+from ccs.claude.documents import Document, reverted
+from ccs.claude.survey import Survey
+from ccs.core.plan import NO_CLI, Plan
 from ccs.messages import HoldBack, Problem, suggest, why
 from journal import Copy, Drop, Edit, Effect, Log, Move
 

@@ -2,11 +2,14 @@
 
 from functools import partial
 
-from ccs.claude import Row, Survey, worktree_state
-from ccs.core import TranscriptMove
+from ccs.claude.desktop.rows import Row
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import worktree_state
+from ccs.core.plan import TranscriptMove
 from ccs.history.undo_files import EditReversal
 from ccs.messages import HoldBack, short
-from ccs.move.relocation import Relocation, require_settled, transcript_to_move
+from ccs.move.checks import require_settled, transcript_to_move
+from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
 from journal import Edit
 
@@ -37,10 +40,9 @@ class MoveReversal:
         """Transcripts that the rows have gone on to since, which would be stranded."""
         named = {each for row in rows for each in (row.facts.opens, *row.facts.lineage) if each}
         first = legs[0]
+        ends = first.from_directory, first.to_directory
         return [
-            TranscriptMove(
-                each, first.from_folder, copy.folder, first.from_directory, first.to_directory, 0, 0
-            )
+            TranscriptMove(each, first.from_folder, copy.folder, *ends, size=0, stamped_size=0)
             for each in sorted(named - {leg.id for leg in legs})
             for copy in self._survey.projects.transcripts.get(each, [])
             if copy.facts.directory == first.to_directory
@@ -66,14 +68,6 @@ class MoveReversal:
         # One more byte is the newline that a torn last line needed.
         if not self._force and transcript.stat.size > leg.stamped_size + 1:
             require_settled(self._survey, transcript)
-        earlier = (
-            worktree_state(self._survey.disk, transcript.path, leg.size)
-            if leg.changed_worktree
-            else None
-        )
-        relocation.carry(
-            transcript,
-            leg.from_folder,
-            leg.from_directory,
-            lambda state: earlier if leg.changed_worktree else state,
-        )
+        before = partial(worktree_state, self._survey.disk, transcript.path, leg.size)
+        earlier = (lambda state: before()) if leg.changed_worktree else (lambda state: state)
+        relocation.carry(transcript, leg.from_folder, leg.from_directory, earlier)

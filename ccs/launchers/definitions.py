@@ -59,15 +59,12 @@ _TASK = """\
 
 
 def launch_agent(job: Job, label: str) -> bytes:
-    return plistlib.dumps(
-        {
-            "Label": label,
-            "ProgramArguments": job.command,
-            "EnvironmentVariables": job.environment,
-            "RunAtLoad": True,
-            "KeepAlive": True,
-        }
-    )
+    keys = {
+        "Label": label,
+        "ProgramArguments": job.command,
+        "EnvironmentVariables": job.environment,
+    }
+    return plistlib.dumps({**keys, "RunAtLoad": True, "KeepAlive": True})
 
 
 def systemd_unit(job: Job) -> bytes:

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ccs.claude import Locations, System
-from ccs.core import Workspace
+from ccs.claude.locations import Locations, System
+from ccs.core.workspace import Workspace
 from ccs.messages import Suggestion, Value, refuse
 
 # Controls, and bytes that are not text: no definition can hold them.

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ccs.claude import Locations, System
-from ccs.core import Workspace
+from ccs.claude.locations import Locations, System
+from ccs.core.workspace import Workspace
 from ccs.launchers.definitions import launch_agent, scheduled_task, systemd_unit
 from ccs.launchers.job import Job
 from ccs.messages import argument, refuse, suggest, why
@@ -94,7 +94,7 @@ def _user_id() -> int:
     return os.getuid()
 
 
-class Launchd(Manager):
+class _Launchd(Manager):
     name = "launchd"
     absent_codes = (113,)
     _label = f"local.{_NAME}"
@@ -114,7 +114,7 @@ class Launchd(Manager):
         return launch_agent(job, self._label)
 
 
-class Systemd(Manager):
+class _Systemd(Manager):
     name = "systemd"
     absent_codes = (3, 4)
 
@@ -134,7 +134,7 @@ class Systemd(Manager):
         return systemd_unit(job)
 
 
-class TaskScheduler(Manager):
+class _TaskScheduler(Manager):
     name = "Task Scheduler"
     absent_codes = (1,)
 
@@ -156,8 +156,8 @@ class TaskScheduler(Manager):
 
 def manager_for(where: Locations) -> Manager:
     if where.system is System.MACOS:
-        return Launchd(where.home)
-    return TaskScheduler(where.home) if where.system is System.WINDOWS else Systemd(where.home)
+        return _Launchd(where.home)
+    return _TaskScheduler(where.home) if where.system is System.WINDOWS else _Systemd(where.home)
 
 
 def agent_installed(workspace: Workspace) -> bool:

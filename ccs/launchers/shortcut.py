@@ -9,8 +9,8 @@ import tempfile
 import uuid
 from contextlib import ExitStack, suppress
 
-from ccs.claude import System
-from ccs.core import Workspace
+from ccs.claude.locations import System
+from ccs.core.workspace import Workspace
 from ccs.launchers.job import Job, job_for
 from ccs.messages import refuse, why
 

@@ -1,13 +1,17 @@
 """Puts a file in place, into the library or out of it, without losing what is there."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccs.claude import Place, Session, Survey, folders_in
-from ccs.core import Plan
+from ccs.claude import paths
+from ccs.claude.belongings import Place, folders_in
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.library.store.records import CONFIG, File
 from ccs.messages import HoldBack
+from ccs.stored import Settings
 from journal import Copy, Effect, Stat
 
 _LARGEST_EDIT = 10 << 20
@@ -19,20 +23,20 @@ class LocalFile(NamedTuple):
     stat: Stat
 
 
-def files_of(
-    survey: Survey, session: Session, is_excluded: Callable[[Session], bool]
-) -> Iterator[LocalFile]:
+def files_of(survey: Survey, session: Session, settings: Settings) -> Iterator[LocalFile]:
     """The regular files of a session and of its earlier transcripts."""
     projects, config = survey.projects, survey.profile.folder
     earlier = dict.fromkeys(each for row in session.rows for each in row.facts.lineage)
     for each in (session, *filter(None, map(survey.session_by_id.get, earlier))):
-        if (transcript := each.transcript) is None or is_excluded(each):
+        if (transcript := each.transcript) is None or is_excluded(
+            settings, each.id, each.directory
+        ):
             continue
         yield LocalFile(os.path.basename(transcript.path), transcript.path, transcript.stat)
-        found = [("", transcript.folder, entry) for entry in projects.side_files(transcript)]
+        found = [("", transcript.folder, item) for item in projects.side_files(transcript)]
         for kind in folders_in(Place.PROFILE):
-            entries = projects.tree(config, os.path.join(kind, transcript.id))
-            found += [(f"{CONFIG}/", config, entry) for entry in entries]
+            items = projects.tree(config, os.path.join(kind, transcript.id))
+            found += [(f"{CONFIG}/", config, item) for item in items]
         for prefix, folder, (relative, stat) in found:
             if stat.is_file:
                 yield LocalFile(
@@ -69,3 +73,10 @@ def put(plan: Plan, survey: Survey, source: str, target: str, file: File) -> lis
     message = f"{target} has content that {source} lacks, so both stay."
     step = "To let the second take its place, move the first somewhere safe."
     raise HoldBack("conflict", message, step)
+
+
+def is_excluded(settings: Settings, identifier: str, *directories: str | None) -> bool:
+    """Whether a session, by its id or one of its directories, is kept out of the library."""
+    known = [directory for directory in directories if directory]
+    within = any(paths.is_within(each, root) for root in settings.excluded for each in known)
+    return within or identifier.lower() in settings.excluded

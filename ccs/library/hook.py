@@ -6,8 +6,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ccs.claude import Fields, Survey
-from ccs.core import Plan, Workspace, apply, survey_to_change, write_log
+from ccs.claude.documents import Fields
+from ccs.claude.survey import Survey
+from ccs.core.applying import apply
+from ccs.core.background_log import write_log
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.launchers.job import job_for
 from ccs.library.settings import require_unattended_sharing
 from ccs.library.share import ShareOptions, plan_share

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 
-from ccs.claude import Session, Survey, Transcript, TranscriptFacts
-from ccs.core import Workspace
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript, TranscriptFacts
+from ccs.core.workspace import Workspace
 from ccs.library.store.format1 import FolderStore, read_small_file
 from ccs.library.store.interface import LibraryCopy, LibraryStore
 from ccs.library.store.records import MACHINE, MACHINE_NAME, MachineFile
@@ -27,7 +29,7 @@ class Library:
         self.store: LibraryStore = FolderStore(disk, folder)
 
     @cached_property
-    def entries(self) -> dict[str, list[LibraryCopy]]:
+    def by_session(self) -> dict[str, list[LibraryCopy]]:
         """Every session's copies, by its id in lower case."""
         return self.copies_where(lambda identifier: True)
 
@@ -43,17 +45,19 @@ class Library:
     @property
     def all_copies(self) -> list[LibraryCopy]:
         """The copies of all sessions, by all machines."""
-        return [copy for copies in self.entries.values() for copy in copies]
+        return [copy for copies in self.by_session.values() for copy in copies]
 
-    def own_entry(self, session_id: str) -> LibraryCopy | None:
+    def own_copy(self, session_id: str) -> LibraryCopy | None:
         """This machine's copy of a session."""
-        ours = (copy for copy in self.entries.get(session_id, []) if copy.machine == self.machine)
+        ours = (
+            copy for copy in self.by_session.get(session_id, []) if copy.machine == self.machine
+        )
         return next(ours, None)
 
     @property
-    def own_entries(self) -> list[LibraryCopy]:
+    def own_copies(self) -> list[LibraryCopy]:
         """All of this machine's copies."""
-        return list(filter(None, map(self.own_entry, self.entries)))
+        return list(filter(None, map(self.own_copy, self.by_session)))
 
     def owner(self) -> str | None:
         """The id of the machine that has claimed our name."""
@@ -68,7 +72,7 @@ class Library:
 
     def users_of_our_name(self) -> set[str]:
         """The ids of the machines that have published under our name."""
-        ids = (self.owner(), *(copy.record.machine_id for copy in self.own_entries))
+        ids = (self.owner(), *(copy.record.machine_id for copy in self.own_copies))
         return set(filter(None, ids))
 
     def require_own_name(self, settings: Settings) -> None:

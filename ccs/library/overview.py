@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
-from ccs.core import Workspace
+from ccs.core.workspace import Workspace
 from ccs.library.clouds import cloud_of
 from ccs.library.library import open_library
+from ccs.library.store.interface import LibraryCopy
 from ccs.stored import Settings
 
 
@@ -31,20 +32,7 @@ class LibraryOverview(Struct):
 def library_overview(workspace: Workspace) -> LibraryOverview:
     settings, local = workspace.stores.load(Settings), workspace.survey().projects.transcripts
     library = open_library(workspace, settings)
-    sessions = [
-        LibrarySession(
-            latest.record.id,
-            latest.record.title,
-            latest.record.last_used,
-            latest.machine,
-            sorted(entry.machine for entry in entries),
-            sum(file.size for entry in entries for file in entry.record.files),
-            identifier in local,
-        )
-        for identifier, entries in library.entries.items()
-        # An imported copy has the same last message and a stamp, so the smaller is the author's.
-        for latest in [max(entries, key=lambda e: (e.record.last_used, -e.record.transcript.size))]
-    ]
+    sessions = [_describe(copies, each in local) for each, copies in library.by_session.items()]
     warnings = [f"{path}: {reason}" for path, reason in library.store.problems.items()]
     if settings.library and not workspace.disk.is_folder(library.folder):
         warnings.append(f"{library.folder} does not exist. Is its drive or its sync client off?")
@@ -56,4 +44,14 @@ def library_overview(workspace: Workspace) -> LibraryOverview:
         sorted(sessions, key=lambda session: -session.last_activity),
         settings.excluded,
         warnings,
+    )
+
+
+def _describe(copies: list[LibraryCopy], here: bool) -> LibrarySession:
+    # An imported copy has the same last message and a stamp, so the smaller is the author's.
+    latest = max(copies, key=lambda copy: (copy.record.last_used, -copy.record.transcript.size))
+    record, machines = latest.record, sorted(copy.machine for copy in copies)
+    size = sum(file.size for copy in copies for file in copy.record.files)
+    return LibrarySession(
+        record.id, record.title, record.last_used, latest.machine, machines, size, here
     )

@@ -3,12 +3,15 @@
 import os
 from functools import partial
 
-from ccs.claude import Survey
-from ccs.core import Plan, Workspace, changing_settings, choose_session, why_it_stays
-from ccs.library.files import local_path
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_session
+from ccs.core.locking import changing_settings
+from ccs.core.plan import Plan
+from ccs.core.undoable import why_it_stays
+from ccs.core.workspace import Workspace
+from ccs.library.files import is_excluded, local_path
 from ccs.library.library import Library, with_library
 from ccs.library.settings import usable_library
-from ccs.library.share import is_excluded
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import File
 from ccs.library.writing import folders_of_copy, remove_copy
@@ -19,13 +22,13 @@ from journal import Effect
 _BY_HAND = "It may be the only copy. To be rid of it all the same, delete that folder."
 
 
-def _add_removal(plan: Plan, entry: LibraryCopy, effects: list[Effect], detail: str) -> None:
-    folders = folders_of_copy(entry)
-    plan.add(entry.label, effects, vacate=folders, session_id=entry.record.id, detail=detail)
+def _add_removal(plan: Plan, copy: LibraryCopy, effects: list[Effect], detail: str) -> None:
+    folders = folders_of_copy(copy)
+    plan.add(copy.label, effects, vacate=folders, session_id=copy.record.id, detail=detail)
     # The journal has no copy of a transcript: undo makes it again from its keeper's bytes.
     if why_it_stays(plan.groups[-1]):
         plan.warn(
-            f"Undo cannot bring back this copy of {entry.label}: "
+            f"Undo cannot bring back this copy of {copy.label}: "
             "the one that stays has all that it says, but among other lines."
         )
 
@@ -36,44 +39,44 @@ def plan_prune(workspace: Workspace, days: float) -> Plan:
     library.require_own_name(settings)
     plan = Plan("prune", f"Prune the copies of {library.machine} in {library.folder}")
     plan.guards.clear()
-    for entry in library.own_entries:
-        local = survey.session_by_id.get(entry.record.id.lower())
-        last_used = max(entry.record.last_used, local.last_activity if local else 0)
+    for copy in library.own_copies:
+        local = survey.session_by_id.get(copy.record.id.lower())
+        last_used = max(copy.record.last_used, local.last_activity if local else 0)
         if survey.now - last_used < days * DAY_MS:
             plan.skipped["recently_used"] += 1
             continue
-        others = [e for e in library.entries[entry.record.id.lower()] if e is not entry]
+        others = [e for e in library.by_session[copy.record.id.lower()] if e is not copy]
         reason: str | None = "only_copy"
         for other in others:
-            if (found := _prune_against(plan, survey, library, entry, other)) != "only_copy":
+            if (found := _prune_against(plan, survey, library, copy, other)) != "only_copy":
                 reason = found
             if reason is None:
                 break
         if reason:
             plan.skipped[reason] += 1
             if reason == "only_copy":
-                plan.note(f"The only copy, which stays: {entry.label} in {entry.folder}")
+                plan.note(f"The only copy, which stays: {copy.label} in {copy.folder}")
     return plan.using(settings, library.folder)
 
 
 def _prune_against(
-    plan: Plan, survey: Survey, library: Library, entry: LibraryCopy, other: LibraryCopy
+    plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, other: LibraryCopy
 ) -> str | None:
     """None once the plan removes it. Otherwise, why the other copy is no ground for that."""
     store = library.store
     try:
         keepers = {file.path: store.fetch(other, file) for file in other.record.files}
-        if not keepers.keys() >= {file.path for file in entry.record.files}:
+        if not keepers.keys() >= {file.path for file in copy.record.files}:
             return "only_copy"
-        effects = remove_copy(plan, survey, library, entry, lambda file: keepers[file.path])
+        effects = remove_copy(plan, survey, library, copy, lambda file: keepers[file.path])
         # Each machine decides alone, so of two equal copies exactly one must think the other stays.
-        ours = ((store.path_of(entry, file), keepers[file.path]) for file in other.record.files)
+        ours = ((store.path_of(copy, file), keepers[file.path]) for file in other.record.files)
         equal = all(survey.holds(path, theirs) for path, theirs in ours)
     except (HoldBack, OSError, ValueError):
         return "only_copy"
-    if equal and entry.machine < other.machine:
+    if equal and copy.machine < other.machine:
         return "first_by_name"
-    _add_removal(plan, entry, effects, f"removed, since the copy by {other.machine} has all of it")
+    _add_removal(plan, copy, effects, f"removed, since the copy by {other.machine} has all of it")
     return None
 
 
@@ -85,29 +88,29 @@ def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
     settings.excluded = sorted({*settings.excluded, key})
     plan = Plan("exclude", f"Keep {what} out of the library")
     plan.guards.clear()
-    for entry in library.own_entries:
-        if _has_excluded(survey, settings, entry):
+    for copy in library.own_copies:
+        if _has_excluded(survey, settings, copy):
             try:
-                effects = remove_copy(plan, survey, library, entry, partial(_local_copy, survey))
+                effects = remove_copy(plan, survey, library, copy, partial(_local_copy, survey))
             except (HoldBack, OSError, ValueError) as error:
                 problem = problem_of(error)
-                message = f"its copy stays in {entry.folder}: " + problem.message + "."
-                plan.hold(entry.label, Problem("only_copy", message, _BY_HAND))
+                message = f"its copy stays in {copy.folder}: " + problem.message + "."
+                plan.hold(copy.label, Problem("only_copy", message, _BY_HAND))
             else:
-                _add_removal(plan, entry, effects, "withdrawn, since this machine has all of it")
-    for entry in library.all_copies:
-        if entry.machine != library.machine and _has_excluded(survey, settings, entry):
-            plan.warn(f"Exclude {entry.label} on {entry.machine} too: its copy stays.")
+                _add_removal(plan, copy, effects, "withdrawn, since this machine has all of it")
+    for copy in library.all_copies:
+        if copy.machine != library.machine and _has_excluded(survey, settings, copy):
+            plan.warn(f"Exclude {copy.label} on {copy.machine} too: its copy stays.")
     plan.settings.excluded = [key]
     plan.note(f"While it is excluded, this machine neither publishes nor imports {what}.")
     return plan.using(settings, library.folder)
 
 
-def _has_excluded(survey: Survey, settings: Settings, entry: LibraryCopy) -> bool:
+def _has_excluded(survey: Survey, settings: Settings, copy: LibraryCopy) -> bool:
     """An earlier transcript counts too. The next share publishes the session without it."""
-    for owner in {file.owner.lower() for file in entry.record.files}:
+    for owner in {file.owner.lower() for file in copy.record.files}:
         local = survey.session_by_id.get(owner)
-        if is_excluded(settings, owner, entry.record.directory, local.directory if local else None):
+        if is_excluded(settings, owner, copy.record.directory, local.directory if local else None):
             return True
     return False
 

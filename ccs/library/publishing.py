@@ -1,10 +1,11 @@
 """Copies this machine's sessions into its own folder of the library."""
 
 import os
-from collections.abc import Callable
 
-from ccs.claude import Outline, Session, Survey
-from ccs.core import About, Plan
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.outline import Outline
+from ccs.core.plan import About, Plan
 from ccs.library.files import LocalFile, files_of, put
 from ccs.library.git import Repositories
 from ccs.library.library import Library
@@ -14,6 +15,7 @@ from ccs.library.writing import folder_for_copy, put_record, target_for
 from ccs.messages import SEE_DOCTOR, HoldBack, cannot_read, short, suggest
 from ccs.sidebars.row_fields import for_other_machine
 from ccs.sidebars.row_rules import latest_first, read_allowed
+from ccs.stored import Settings
 from journal import Copy, Effect, codec
 
 # Other machines trust "open here" for ten minutes, so it is renewed well within that.
@@ -21,19 +23,12 @@ _RENEW_LIVE_MS = 4 * 60_000
 
 
 class Publisher:
-    def __init__(
-        self,
-        plan: Plan,
-        survey: Survey,
-        library: Library,
-        machine_id: str,
-        is_excluded: Callable[[Session], bool],
-    ) -> None:
+    def __init__(self, plan: Plan, survey: Survey, library: Library, settings: Settings) -> None:
         self._plan = plan
         self._survey = survey
         self._library = library
-        self._machine_id = machine_id
-        self._is_excluded = is_excluded
+        self._machine_id = settings.machine_id
+        self._settings = settings
         self._repositories = Repositories(survey.disk)
 
     def claim_name(self) -> None:
@@ -41,12 +36,11 @@ class Publisher:
         path = os.path.join(self._library.own_folder, MACHINE_NAME)
         current, data = self._survey.read(path), codec.encode(MachineFile(self._machine_id), 2)
         effect = self._plan.write(path, current, data)
-        self._plan.add(
+        stays, label = (
+            "This machine keeps its name in the library.",
             f"Machine {self._library.machine}",
-            [effect],
-            detail="takes this name",
-            stays="This machine keeps its name in the library.",
         )
+        self._plan.add(label, [effect], detail="takes this name", stays=stays)
 
     def publish(self, session: Session) -> None:
         """Plan to bring this machine's copy of a session up to date, or hold it."""
@@ -58,12 +52,12 @@ class Publisher:
 
     def _publish(self, session: Session) -> None:
         assert session.transcript
-        plan, old = self._plan, self._library.own_entry(session.id)
+        plan, old = self._plan, self._library.own_copy(session.id)
         if len(session.copies) > 1:
             raise HoldBack("conflict", "it is in two folders.", SEE_DOCTOR)
         folder = folder_for_copy(self._library, session.transcript.id)
         files = self._intact_files(old) if old else {}
-        mine = filter(self._can_travel, files_of(self._survey, session, self._is_excluded))
+        mine = filter(self._can_travel, files_of(self._survey, session, self._settings))
         changed = [each for each in mine if not _is_published(each, files.get(each.relative))]
         whole = old and not changed and len(files) == len(old.record.files)
         if old and whole and self._is_current(session, old.record):
@@ -100,14 +94,14 @@ class Publisher:
             self._plan.note(f"Not every system allows this name, so it stays here: {local.path}")
         return safe
 
-    def _intact_files(self, entry: LibraryCopy) -> dict[str, File]:
+    def _intact_files(self, copy: LibraryCopy) -> dict[str, File]:
         """A record may name no side file without its transcript."""
-        there = [file for file in entry.record.files if self._is_there(entry, file)]
+        there = [file for file in copy.record.files if self._is_there(copy, file)]
         owners = {file.owner for file in there if file.is_transcript}
         return {file.path: file for file in there if file.owner in owners}
 
-    def _is_there(self, entry: LibraryCopy, file: File) -> bool:
-        found = self._library.store.stat(entry, file)
+    def _is_there(self, copy: LibraryCopy, file: File) -> bool:
+        found = self._library.store.stat(copy, file)
         return found is not None and found.size == file.size
 
     def _is_current(self, session: Session, record: Record) -> bool:

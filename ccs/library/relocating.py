@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from ccs.claude import Survey, paths
-from ccs.core import Plan, Workspace
+from ccs.claude import paths
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.library.settings import agree_to_cloud, cloud_warning, require_usable, usable_library
 from ccs.library.store.format1 import files_under
 from ccs.library.store.records import RECORD_NAME

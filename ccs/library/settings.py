@@ -4,7 +4,10 @@ import os
 import uuid
 
 from ccs.claude import paths
-from ccs.core import Plan, Proposal, Workspace, changing_settings, propose_setting
+from ccs.core.locking import changing_settings
+from ccs.core.plan import Plan
+from ccs.core.proposals import Proposal, propose_setting
+from ccs.core.workspace import Workspace
 from ccs.library.clouds import cloud_of
 from ccs.library.library import Library, default_machine_name, library_folder, open_library
 from ccs.messages import option, refuse, suggest, why
@@ -59,7 +62,7 @@ def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bo
     return warning
 
 
-def with_identity(settings: Settings) -> Settings:
+def _with_identity(settings: Settings) -> Settings:
     """Fixes the name, since a host's own can change with the network."""
     settings.machine_id = settings.machine_id or str(uuid.uuid4())
     settings.machine = settings.machine or default_machine_name().lower()
@@ -88,7 +91,7 @@ def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str |
     Returns a warning if copies stay behind under the earlier name.
     """
     with changing_settings(workspace) as settings:
-        earlier = open_library(workspace, with_identity(settings))
+        earlier = open_library(workspace, _with_identity(settings))
         library = open_library(workspace, settings, machine=name)
         if yes:
             ids = library.users_of_our_name().union(settings.former_machine_ids)
@@ -124,7 +127,7 @@ def propose_machine_name(workspace: Workspace, name: str) -> Proposal:
 def usable_library(
     workspace: Workspace, folder: str | None = None, machine: str | None = None
 ) -> tuple[Settings, Library]:
-    settings = with_identity(workspace.stores.load(Settings))
+    settings = _with_identity(workspace.stores.load(Settings))
     library = open_library(workspace, settings, folder, machine)
     require_usable(workspace, settings, library.folder)
     return settings, library

@@ -5,17 +5,15 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ccs.claude import UUID, Session, Survey, paths
-from ccs.core import (
-    APP_CLOSED,
-    Plan,
-    Workspace,
-    about_of,
-    choose_session,
-    matching,
-    objection,
-    survey_to_change,
-)
+from ccs.claude import paths
+from ccs.claude.desktop.sidebars import UUID
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_session, matching
+from ccs.core.guards import objection, survey_to_change
+from ccs.core.plan import APP_CLOSED, Plan, about_of
+from ccs.core.workspace import Workspace
+from ccs.library.files import is_excluded
 from ccs.library.importing.importer import Importer, seen_key
 from ccs.library.importing.places import Places
 from ccs.library.library import Library, with_library
@@ -39,14 +37,6 @@ class ShareOptions(NamedTuple):
     yes: bool = False
 
 
-def is_excluded(settings: Settings, identifier: str, *directories: str | None) -> bool:
-    return identifier.lower() in settings.excluded or any(
-        paths.is_within(directory, excluded)
-        for excluded in settings.excluded
-        for directory in filter(None, directories)
-    )
-
-
 def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Plan:
     options = options or ShareOptions()
     settings, library = usable_library(workspace, options.dir, options.machine)
@@ -60,7 +50,7 @@ def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Pla
     plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
     if warning:
         agree_to_cloud(plan, library.folder, warning)
-    elif plan.groups and not (options.dir or settings.library or library.entries):
+    elif plan.groups and not (options.dir or settings.library or library.by_session):
         choose = suggest("library use", "DIR")
         plan.note("To reach another machine, choose a synced folder with " + choose + ".")
     theirs = [copy.record.directory or "" for copy in library.all_copies]
@@ -89,7 +79,7 @@ def _plan(
     if not plan.groups:
         plan.guards.clear()
     importing = {str(about_of(group)["session_id"]).lower() for group in plan.groups}
-    publisher = Publisher(plan, survey, library, settings.machine_id, selection.excludes)
+    publisher = Publisher(plan, survey, library, settings)
     before = len(plan.groups)
     for session in survey.sessions:
         # One that is being extended is published by the next run, whole.
@@ -110,12 +100,12 @@ def _import(
     plan: Plan, survey: Survey, library: Library, selection: "_Selection", seen: Seen
 ) -> None:
     places = Places(survey, selection.settings.maps)
-    importer = Importer(plan, survey, library, places, seen, selection.settings.excluded)
+    importer = Importer(plan, library, places, seen, selection.settings.excluded)
     # The newest first: a row follows the conversation that it has gone on to.
-    by_age = sorted(library.entries.values(), key=lambda copies: -copies[0].record.last_used)
-    for entry in (entry for copies in by_age for entry in copies):
-        if entry.machine != library.machine and selection.wants(entry, places):
-            importer.take(entry, selection.to_fork)
+    by_age = sorted(library.by_session.values(), key=lambda copies: -copies[0].record.last_used)
+    for copy in (copy for copies in by_age for copy in copies):
+        if copy.machine != library.machine and selection.wants(copy, places):
+            importer.take(copy, selection.to_fork)
     keys = map(seen_key, library.all_copies)
     seen.held = {key: seen.held[key] for key in keys if key in seen.held}
     for path, reason in library.store.problems.items():
@@ -141,8 +131,8 @@ class _Selection:
         if self._only == set():
             raise refuse("not_found", f"No session matches {quoted(options.only)}.", SEE_LIST)
 
-    def wants(self, entry: LibraryCopy, places: Places) -> bool:
-        record, identifier = entry.record, entry.record.id.lower()
+    def wants(self, copy: LibraryCopy, places: Places) -> bool:
+        record, identifier = copy.record, copy.record.id.lower()
         if self._only is not None and identifier not in self._only:
             return False
         if record.last_used < self._since and identifier not in self.to_fork:
@@ -151,17 +141,14 @@ class _Selection:
             return True
         return not is_excluded(self.settings, identifier, record.directory, places.find(record))
 
-    def excludes(self, session: Session) -> bool:
-        return is_excluded(self.settings, session.id, session.directory)
-
     def reason_not_to_publish(self, session: Session) -> str | None:
         assert session.transcript
-        facts, published = session.transcript.facts, self._library.own_entry(session.id)
+        facts, published = session.transcript.facts, self._library.own_copy(session.id)
         if self._only is not None and session.id not in self._only:
             return "not_selected"
         if max(session.last_activity, session.transcript.mtime) < self._since:
             return "older"
-        if self.excludes(session):
+        if is_excluded(self.settings, session.id, session.directory):
             return "excluded"
         if session.remote:
             return "remote"

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from ccs.claude import Survey
-from ccs.core import Plan
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.library.library import Library
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import RECORD_NAME, File, Record, parse_record

@@ -4,25 +4,20 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ccs.claude import (
-    Fields,
-    Place,
-    Row,
-    Session,
-    Survey,
-    TreeItem,
-    folders_in,
-    paths,
-    registry_path,
-)
-from ccs.core import NO_CLI, Plan, Workspace, survey_to_change
+from ccs.claude import paths
+from ccs.claude.belongings import Place, folders_in
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.worktrees import registry_path
+from ccs.claude.documents import Fields
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.projects import TreeItem
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import NO_CLI, Plan
+from ccs.core.workspace import Workspace
 from ccs.messages import Refusal, argument, problem_of, refuse, suggest, why
-from ccs.move.relocation import (
-    Relocation,
-    require_known_naming,
-    require_settled,
-    transcript_to_move,
-)
+from ccs.move.checks import require_known_naming, require_settled, transcript_to_move
+from ccs.move.relocation import Relocation
 from ccs.move.session import hold_unseen_rows, require_folder
 
 _ROW_PATHS = ("cwd", "originCwd", "worktreePath", "planPath", "gitAnchorsFolderRealpath")
@@ -179,29 +174,29 @@ class _ProjectMove:
         if target == folder:
             return
         try:
-            entries = list(projects.tree(folder, name))
+            items = list(projects.tree(folder, name))
         except OSError as error:
             self._plan.hold_unreadable({os.path.join(folder, name): why(error)})
             return
         # Folder names lose punctuation, so another project may keep its memory here too.
         neighbours = (copy.facts.directory for copy in projects.transcripts_in(folder))
         shared = any(other and not self._covers(other) for other in neighbours)
-        subfolders = [os.path.join(folder, e.relative) for e in entries if e.stat.is_folder]
-        for entry in entries:
-            if not entry.stat.is_folder:
-                self._carry_file(folder, target, entry, shared, subfolders)
+        subfolders = [os.path.join(folder, e.relative) for e in items if e.stat.is_folder]
+        for item in items:
+            if not item.stat.is_folder:
+                self._carry_file(folder, target, item, shared, subfolders)
 
     def _carry_file(
-        self, folder: str, target: str, entry: TreeItem, shared: bool, subfolders: list[str]
+        self, folder: str, target: str, item: TreeItem, shared: bool, subfolders: list[str]
     ) -> None:
         relocation = Relocation(self._plan, self._survey)
         try:
-            relocation.carry_files(folder, target, [entry], keep_source=shared)
+            relocation.carry_files(folder, target, [item], keep_source=shared)
         except Refusal as refusal:
-            self._plan.hold(entry.relative, refusal.problem)
+            self._plan.hold(item.relative, refusal.problem)
             return
         detail = "copied, since another project shares it" if shared else "moved"
-        relocation.finish(entry.relative, subfolders, detail=detail)
+        relocation.finish(item.relative, subfolders, detail=detail)
 
     def _rewrite(self, path: str, change: Callable[[Fields], Fields]) -> None:
         try:

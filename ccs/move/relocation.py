@@ -4,23 +4,16 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
-from ccs.claude import (
-    Fields,
-    Row,
-    Survey,
-    Transcript,
-    TreeItem,
-    paths,
-    relocation_stamp,
-    worktree_stamp,
-    worktree_state,
-)
-from ccs.core import IDLE, About, Plan, TranscriptMove, about_of, require_idle
-from ccs.messages import REPAIR, cannot_read, option, refuse, short, why
+from ccs.claude.desktop.rows import Row
+from ccs.claude.documents import Fields
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript, worktree_state
+from ccs.claude.transcript.projects import TreeItem
+from ccs.claude.transcript.stamps import relocation_stamp, worktree_stamp
+from ccs.core.guards import require_idle
+from ccs.core.plan import IDLE, About, Plan, TranscriptMove, about_of
+from ccs.messages import cannot_read, refuse, why
 from journal import Copy, Effect, Group, Move, codec, starts_with
-
-_RECENT_MS = 10 * 60 * 1000
-_NAMING_SAMPLE = 10
 
 
 def directories_of(groups: Iterable[Group]) -> set[str | None]:
@@ -78,28 +71,19 @@ class Relocation:
             self.effects.append(
                 self._plan.append(os.path.join(folder, name), size, stamps, mtime_ns)
             )
-        self._legs.append(
-            TranscriptMove(
-                transcript.id.lower(),
-                transcript.folder,
-                folder,
-                transcript.facts.directory,
-                directory,
-                size,
-                size + len(stamps),
-                changed_worktree=wanted != worktree,
-            )
-        )
+        ends = transcript.folder, folder, transcript.facts.directory, directory
+        sizes = size, size + len(stamps)
+        self._legs.append(TranscriptMove(transcript.id.lower(), *ends, *sizes, wanted != worktree))
 
     def carry_files(
         self,
         from_folder: str,
         to_folder: str,
-        entries: Iterable[TreeItem],
+        items: Iterable[TreeItem],
         keep_source: bool = False,
     ) -> None:
         self._vacate.append(from_folder)
-        for relative, stat in entries:
+        for relative, stat in items:
             source, target = os.path.join(from_folder, relative), os.path.join(to_folder, relative)
             there = self._survey.stat(target)
             if stat.is_folder and (there is None or there.is_folder):
@@ -148,49 +132,3 @@ class Relocation:
             about["legs"] = self._legs
         folders = tuple(dict.fromkeys([*self._vacate, *vacate]))
         self._plan.add(label, self.effects, self._make, folders, **about)
-
-
-def transcript_to_move(survey: Survey, identifier: str, heading_for: str) -> Transcript | None:
-    """The transcript to carry. A second copy is tolerated only in the folder it is heading for."""
-    copies = survey.projects.transcripts.get(identifier, [])
-    elsewhere = [copy for copy in copies if copy.folder != heading_for]
-    if len(elsewhere) > 1:
-        message = (
-            f"Session {short(identifier)} is in {len(copies)} folders, and the copies may differ."
-        )
-        raise refuse(
-            "conflict", message, "Run " + REPAIR + " first", among=[c.path for c in copies]
-        )
-    return next(iter(elsewhere or copies), None)
-
-
-def require_settled(survey: Survey, transcript: Transcript) -> None:
-    """Where Claude Code keeps no list of running sessions, a recent write is the only sign."""
-    if not survey.live.tracked and survey.now - transcript.mtime < _RECENT_MS:
-        raise refuse(
-            "in_use",
-            f"Session {short(transcript.id)} was written in the last 10 minutes and may still be "
-            "open.",
-            "Wait, or add " + option(force=True) + " if you know that it is closed.",
-        )
-
-
-def require_known_naming(survey: Survey) -> None:
-    ordinary = [
-        (transcript, directory)
-        for copies in survey.projects.transcripts.values()
-        for transcript in copies
-        if (directory := transcript.facts.directory)
-        and not (transcript.facts.in_worktree or paths.worktree_of(directory))
-    ]
-    newest = sorted(ordinary, key=lambda pair: pair[0].stat.mtime_ns)[-_NAMING_SAMPLE:]
-    if len(newest) == _NAMING_SAMPLE and not any(
-        survey.projects.folder_for(directory) == transcript.folder
-        for transcript, directory in newest
-    ):
-        raise refuse(
-            "newer_format",
-            "None of your ten newest transcripts is in the folder where ccs expects it, so Claude "
-            "Code may have changed how it names them.",
-            "Update ccs before moving anything.",
-        )

@@ -3,15 +3,17 @@
 import os
 from functools import partial
 
-from ccs.claude import Row, Session, Survey, paths
-from ccs.core import Plan, Workspace, choose_session, matching, survey_to_change
+from ccs.claude import paths
+from ccs.claude.desktop.rows import Row
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_session, matching
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.messages import SEE_DOCTOR, Problem, argument, quoted, refuse, short, suggest
-from ccs.move.relocation import (
-    Relocation,
-    require_known_naming,
-    require_settled,
-    transcript_to_move,
-)
+from ccs.move.checks import require_known_naming, require_settled, transcript_to_move
+from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
 
 

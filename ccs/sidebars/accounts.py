@@ -5,25 +5,10 @@ from collections import Counter
 import msgspec
 from msgspec import Struct
 
-from ccs.claude import Survey, accounts_named
-from ccs.core import Workspace
+from ccs.claude.identity import accounts_named
+from ccs.claude.survey import Survey
+from ccs.core.workspace import Workspace
 from ccs.sidebars.signed_in import describe_identity, is_never_shown
-
-
-class SidebarFacts(Struct):
-    """All that ccs says of a sidebar. Each released shape below takes some of these fields."""
-
-    name: str
-    label: str
-    account: str
-    org: str
-    path: str
-    rows: int
-    email: str | None
-    email_remembered: bool
-    named_by: list[str]
-    signed_in: bool
-    unwritable: str | None
 
 
 class Account(Struct):
@@ -40,10 +25,17 @@ class Account(Struct):
     unwritable: str | None
 
 
+class SidebarFacts(Account):
+    """All that ccs says of a sidebar. Each released shape takes some of these fields."""
+
+    label: str
+    signed_in: bool
+
+
 def describe_sidebars(survey: Survey, *, shown_only: bool) -> list[SidebarFacts]:
     """Describe every sidebar, or only those that the app shows."""
     shown = [sidebar for sidebar in survey.sidebars if not is_never_shown(survey, sidebar)]
-    uses = Counter(email.address for s in shown if (email := survey.emails.get(s.account)))
+    uses = Counter(survey.email_of(sidebar.account) for sidebar in shown)
     found = []
     for each in shown if shown_only else survey.all_sidebars:
         address, remembered = survey.emails.get(each.account) or (None, False)
@@ -52,10 +44,9 @@ def describe_sidebars(survey: Survey, *, shown_only: bool) -> list[SidebarFacts]
         named_by = [
             i.path for i in logins if i.org in (None, each.org) and not each.data_dir.vacated
         ]
-        where = each.name, label.strip(), each.account, each.org, each.path, len(each.rows)
-        found.append(
-            SidebarFacts(*where, address, remembered, named_by, bool(named_by), each.unwritable)
-        )
+        where = each.name, each.account, each.org, each.path, len(each.rows)
+        login = address, remembered, named_by
+        found.append(SidebarFacts(*where, *login, each.unwritable, label.strip(), bool(named_by)))
     return found
 
 

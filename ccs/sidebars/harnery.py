@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ccs.claude import blocks, decode_line, epoch_ms, lines_with
+from ccs.claude.transcript.facts import epoch_ms
+from ccs.claude.transcript.lines import blocks, decode_line, lines_with
 from journal import Disk
 
 _STATES = ("active", "blocked", "done")

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ccs.claude import Row, Survey
+from ccs.claude.desktop.rows import Row
+from ccs.claude.survey import Survey
 from ccs.messages import HoldBack, Words, cannot_read, count, short, suggest
 from ccs.sidebars.row_rules import Destination
 

@@ -3,28 +3,16 @@
 import os
 import uuid
 
-from ccs.claude import Row, Session, Survey, Transcript, lease_holder
-from ccs.core import (
-    Plan,
-    Workspace,
-    choose_row,
-    choose_session,
-    choose_sidebar,
-    describe_sidebar,
-    survey_to_change,
-)
-from ccs.messages import (
-    REPAIR,
-    SEE_DOCTOR,
-    HoldBack,
-    Refusal,
-    option,
-    quoted,
-    refuse,
-    short,
-    suggest,
-    why,
-)
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.worktrees import lease_holder
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript
+from ccs.core.choosing import choose_row, choose_session, choose_sidebar, describe_sidebar
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
+from ccs.messages import REPAIR, SEE_DOCTOR, HoldBack, Refusal, option, refuse, suggest, words
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_fields import fields_from_transcript
 from ccs.sidebars.row_rules import Destination, Skip, read_to_change
@@ -63,7 +51,7 @@ def plan_repoint(
     plan.add(row.label, [edit], session_id=transcript.id, detail=detail)
     directory = row.facts.directory
     if directory and survey.projects.folder_for(directory) != transcript.folder:
-        step = "Afterwards, run " + suggest("move", short(session.id), directory) + "."
+        step = "Afterwards, run " + suggest("move", words.short(session.id), directory) + "."
         plan.warn("That conversation is filed under another directory than the row's. " + step)
     return plan
 
@@ -112,7 +100,7 @@ def add_built_row(
             raise ValueError("its transcript names no directory")
         lease = lease_holder(survey.disk, sidebar.data_dir, transcript.facts.directory)
     except (OSError, ValueError) as error:
-        raise HoldBack("unreadable", why(error)) from None
+        raise HoldBack("unreadable", words.why(error)) from None
     identifier = lease if lease and not destination.has_name(lease) else transcript.id
     while destination.has_name(identifier.lower()):
         namesake = destination.by_id.get(identifier.lower())
@@ -121,7 +109,7 @@ def add_built_row(
         # Derived, not random, so that building it again gives the same row.
         identifier = str(uuid.uuid5(uuid.NAMESPACE_OID, identifier))
     fields = fields_from_transcript(transcript, identifier, title)
-    label = f"{short(transcript.id)} {quoted(fields['title'])}"
+    label = f"{words.short(transcript.id)} {words.quoted(fields['title'])}"
     if lease and lease != identifier:
         plan.warn(
             f"{label} ran in a worktree that another row now holds: it can be read, not continued."
@@ -137,7 +125,7 @@ def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | No
     """Plan to rename the session named by `only`, in every sidebar or just in `store`."""
     survey, title = survey_to_change(workspace), _title(title)
     session = choose_session(survey.sessions, only)
-    plan = Plan("retitle", f"Rename {session.label} to {quoted(title)}")
+    plan = Plan("retitle", f"Rename {session.label} to {words.quoted(title)}")
     rows = _rows_to_rename(survey, session)
     if store is not None:
         path = choose_sidebar(survey, store).path
@@ -145,7 +133,7 @@ def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | No
     else:
         plan.hold_unreadable(survey.unreadable_sidebars, ", so any row there keeps its title")
     if not rows:
-        step = suggest("new-row", to=short(session.id), title="TITLE") + " makes one."
+        step = suggest("new-row", to=words.short(session.id), title="TITLE") + " makes one."
         message = f"{session.label} has no row{' there' if store else ''} to rename."
         raise refuse("not_found", message, step)
     for row in rows:

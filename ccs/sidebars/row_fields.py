@@ -4,7 +4,9 @@ Some of the app's fields act by themselves: they resume work, kill a process or 
 So only those named here cross, and one that does not exist yet stays behind.
 """
 
-from ccs.claude import Fields, Transcript, paths
+from ccs.claude import paths
+from ccs.claude.documents import Fields
+from ccs.claude.transcript.facts import Transcript
 
 IDENTITY = (
     *("sessionId", "cliSessionId", "createdAt", "lastActivityAt", "lastFocusedAt"),

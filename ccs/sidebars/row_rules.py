@@ -2,12 +2,17 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from enum import Enum
 from typing import Any, TypedDict, Unpack, cast
 
-from ccs.claude import Document, Fields, Row, Sidebar, Survey
-from ccs.core import About, Plan
-from ccs.messages import SEE_DOCTOR, HoldBack, why
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.documents import Document, Fields
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.plan import About, Plan
+from ccs.messages import SEE_DOCTOR, HoldBack, Problem, short, why
 from ccs.sidebars.row_fields import ALLOWED, for_other_sidebar
 from journal import codec
 
@@ -161,3 +166,14 @@ def read_allowed(survey: Survey, row: Row) -> Fields:
         return dict(codec.decode(survey.read_row(row).data, _Allowed))
     except (OSError, ValueError) as error:
         raise HoldBack("unreadable", f"{row.path} cannot be read: {why(error)}") from None
+
+
+def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Session]:
+    found = []
+    for identifier in dict.fromkeys(each.lower().removeprefix("local_") for each in ids):
+        if session := survey.session_by_id.get(identifier):
+            found.append(session)
+        else:
+            problem = Problem("not_found", "this machine has no transcript or row of it")
+            plan.hold(short(identifier), problem)
+    return found

@@ -1,18 +1,11 @@
 """Decides which sidebar the app shows, or refuses to guess."""
 
-from ccs.claude import Identity, Sidebar, Survey, accounts_named
-from ccs.core import SIGNED_IN, Plan, choose_sidebar, describe_sidebar, matching_sidebars
-from ccs.messages import (
-    NO_SIDEBAR,
-    SEE_DOCTOR,
-    Refusal,
-    Text,
-    Words,
-    option,
-    refuse,
-    short,
-    suggest,
-)
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.identity import Identity, accounts_named
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_sidebar, describe_sidebar, matching_sidebars
+from ccs.core.plan import SIGNED_IN, Plan
+from ccs.messages import NO_SIDEBAR, SEE_DOCTOR, Refusal, Text, option, refuse, suggest, words
 
 _LIVE = option(live=True)
 LEAVE_OUT_LIVE = "Leave out " + _LIVE + "."
@@ -33,10 +26,8 @@ def is_never_shown(survey: Survey, sidebar: Sidebar) -> bool:
 def describe_identity(survey: Survey, identity: Identity) -> str:
     if not identity.account:
         return f"{identity.path} cannot be read"
-    email = survey.emails.get(identity.account)
-    return (
-        f"{identity.path} names {short(identity.account)}{f' ({email.address})' if email else ''}"
-    )
+    email = survey.email_of(identity.account)
+    return f"{identity.path} names {words.short(identity.account)}{f' ({email})' if email else ''}"
 
 
 def target_sidebar(plan: Plan, survey: Survey, store: str | None, live: str | None) -> Sidebar:
@@ -73,8 +64,8 @@ def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: T
         found = matching_sidebars(survey, live, among)
         if len({sidebar.account for sidebar in found}) != 1:
             candidates = [describe_sidebar(survey, sidebar) for sidebar in among]
-            message: Words = _LIVE + f" must name one of the accounts in dispute ({said})"
-            raise refuse("invalid", message, among=candidates)
+            demand = _LIVE + f" must name one of the accounts in dispute ({said})"
+            raise refuse("invalid", demand, among=candidates)
     elif len(named) > 1:
         message = f"Claude's files disagree on who is signed in: {said}."
         step = (

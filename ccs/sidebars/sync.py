@@ -3,52 +3,36 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccs.claude import Row, Session, Sidebar, Survey
-from ccs.core import (
-    About,
-    Plan,
-    Workspace,
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.documents import differences
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.choosing import (
     choose_row,
     choose_sidebar,
     choose_source,
     describe_sidebar,
-    differences,
     matching_rows,
-    sessions_by_id,
-    survey_to_change,
 )
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import About, Plan
+from ccs.core.workspace import Workspace
 from ccs.messages import (
     SEE_ACCOUNTS,
     SEE_DOCTOR,
     HoldBack,
     cannot_read,
-    count,
     option,
     refuse,
     suggest,
+    words,
 )
+from ccs.sidebars import row_rules, signed_in
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_edits import add_built_row
 from ccs.sidebars.row_fields import refreshed
-from ccs.sidebars.row_rules import (
-    Destination,
-    Skip,
-    bytes_for_other_sidebar,
-    copy_row,
-    doubt_about_age,
-    latest_first,
-    note_worktree,
-    read_row,
-    read_to_change,
-    unfit_source,
-)
-from ccs.sidebars.signed_in import (
-    LEAVE_OUT_LIVE,
-    MAKE_ANOTHER_SIDEBAR,
-    is_never_shown,
-    require_writable,
-    signed_in_sidebar,
-)
+from ccs.sidebars.row_rules import Destination, Skip, sessions_by_id
 from journal import codec
 
 
@@ -86,7 +70,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
 
     def order(row: Row) -> tuple[object, ...]:
         # A refresh can turn a row away from a conversation, which then needs a row of its own.
-        return row in revived, not destination.has_name(row.id), latest_first(row)
+        return row in revived, not destination.has_name(row.id), row_rules.latest_first(row)
 
     for row in sorted({*revived, *rows}, key=order):
         with plan.holding(row.label if row.healthy else row.path):
@@ -102,13 +86,13 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
 
 def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Sidebar]:
     if options.source is None:
-        source = signed_in_sidebar(
+        source = signed_in.signed_in_sidebar(
             plan, survey, options.live, option(source="SIDEBAR", to="SIDEBAR")
         )
         others = [sidebar for sidebar in survey.sidebars if sidebar.account != source.account]
     elif options.live is not None:
         message = option(source=True) + " needs no identity, so there is nothing to settle."
-        raise refuse("invalid", message, LEAVE_OUT_LIVE)
+        raise refuse("invalid", message, signed_in.LEAVE_OUT_LIVE)
     else:
         source = choose_source(survey, options.source)
         others = [sidebar for sidebar in survey.sidebars if sidebar is not source]
@@ -117,15 +101,21 @@ def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Si
             "unreadable", f"{cannot_read(source.path, source.unreadable)}.", "Mend that first."
         )
     if options.to is None:
-        others = [sidebar for sidebar in others if not is_never_shown(survey, sidebar)] or others
+        others = [
+            sidebar for sidebar in others if not signed_in.is_never_shown(survey, sidebar)
+        ] or others
         if not others:
-            raise refuse("not_found", "There is no other sidebar to copy to.", MAKE_ANOTHER_SIDEBAR)
+            raise refuse(
+                "not_found", "There is no other sidebar to copy to.", signed_in.MAKE_ANOTHER_SIDEBAR
+            )
         if len(others) > 1:
             choices = [describe_sidebar(survey, sidebar) for sidebar in others]
             message = "Say which sidebar to copy to, with " + option(to="SIDEBAR")
             raise refuse("ambiguous", message, among=choices)
-        return source, require_writable(others[0])
-    target = require_writable(choose_sidebar(survey, options.to, or_among=survey.all_sidebars))
+        return source, signed_in.require_writable(others[0])
+    target = signed_in.require_writable(
+        choose_sidebar(survey, options.to, or_among=survey.all_sidebars)
+    )
     if target is source and options.source is not None:
         both = option(source=True) + " and " + option(to=True)
         raise refuse("invalid", both + " name the same sidebar.", SEE_ACCOUNTS)
@@ -158,7 +148,7 @@ class _Sync:
 
     def carry(self, row: Row, *, revive: bool) -> Skip | None:
         destination = self._destination
-        if skip := unfit_source(self._survey, row):
+        if skip := row_rules.unfit_source(self._survey, row):
             return skip
         if there := self._counterpart(row):
             # A row of the same name is the better counterpart, and will have its turn.
@@ -181,11 +171,11 @@ class _Sync:
             self._plan.note(unless + f": {row.label}")
             return Skip.DELETED
         if self._options.verbatim:
-            data = read_row(self._survey, row)[0].data
+            data = row_rules.read_row(self._survey, row)[0].data
         else:
-            data = bytes_for_other_sidebar(self._survey, row)
+            data = row_rules.bytes_for_other_sidebar(self._survey, row)
         about: About = {"section": "Deleted there, and brought back"} if deleted else {}
-        copy_row(self._plan, destination, row, data, **(about | {"detail": "new"}))
+        row_rules.copy_row(self._plan, destination, row, data, **(about | {"detail": "new"}))
         return None
 
     def carry_session(self, session: Session) -> Skip | None:
@@ -199,8 +189,8 @@ class _Sync:
                 return Skip.DELETED
             add_built_row(self._plan, destination, session.transcript, "new")
             return None
-        row = min(session.rows, key=latest_first)
-        if skip := unfit_source(self._survey, row):
+        row = min(session.rows, key=row_rules.latest_first)
+        if skip := row_rules.unfit_source(self._survey, row):
             return skip
         if (there := self._counterpart(row)) and there.facts.opens != row.facts.opens:
             message = "its row there opens another conversation."
@@ -218,14 +208,14 @@ class _Sync:
     def _refresh(self, there: Row, row: Row) -> Skip | None:
         if there.facts.remote:
             return Skip.REMOTE
-        document, current = read_to_change(self._survey, there)
-        source = read_row(self._survey, row)[1]
+        document, current = row_rules.read_to_change(self._survey, there)
+        source = row_rules.read_row(self._survey, row)[1]
         whole = source | {"sessionId": current["sessionId"]}
         wanted = whole if self._options.verbatim else refreshed(current, source)
         if wanted == current:
             return Skip.THERE
         details = [f"refresh {_names([change.name for change in differences(current, wanted)])}"]
-        if age := doubt_about_age(row, there):
+        if age := row_rules.doubt_about_age(row, there):
             if self._options.newer_only:
                 step = "Leave out " + option(newer_only=True) + " to accept that."
                 raise HoldBack("needs_consent", f"the refresh {age}.", step)
@@ -245,20 +235,20 @@ class _Sync:
         self._plan.add(
             row.label, [edit], tied_to=tied_to, session_id=opens, detail="; ".join(details)
         )
-        note_worktree(self._plan, row)
+        row_rules.note_worktree(self._plan, row)
         return None
 
 
 def _names(fields: list[str]) -> str:
-    return ", ".join(fields) if len(fields) <= 5 else count(len(fields), "field")
+    return ", ".join(fields) if len(fields) <= 5 else words.count(len(fields), "field")
 
 
 def plan_copy(workspace: Workspace, ids: Sequence[str], to: str) -> Plan:
     """Plan to list these sessions in the sidebar `to`. One that has no row gets a new one."""
     survey = survey_to_change(workspace)
-    target = require_writable(choose_sidebar(survey, to))
+    target = signed_in.require_writable(choose_sidebar(survey, to))
     where = describe_sidebar(survey, target, path=False)
-    plan = Plan("sync", f"Copy {count(len(ids), 'session')} to {where}")
+    plan = Plan("sync", f"Copy {words.count(len(ids), 'session')} to {where}")
     destination = Destination(survey, target)
     sync = _Sync(plan, survey, destination, SyncOptions())
     for session in sessions_by_id(plan, survey, ids):

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccs.claude import Row, Survey, paths
-from ccs.core import (
-    Plan,
-    Workspace,
-    choose_source,
-    describe_sidebar,
-    sessions_by_id,
-    survey_to_change,
-)
+from ccs.claude import paths
+from ccs.claude.desktop.rows import Row
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_source, describe_sidebar
+from ccs.core.guards import survey_to_change
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.messages import DAY_MS, SEE_DOCTOR, HoldBack, cannot_read, count, option
 from ccs.sidebars.harnery import Ledgers
-from ccs.sidebars.row_rules import latest_first, read_to_change
+from ccs.sidebars.row_rules import latest_first, read_to_change, sessions_by_id
 from journal import codec
 
 

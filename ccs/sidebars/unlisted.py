@@ -3,7 +3,10 @@
 from contextlib import suppress
 from functools import cache, partial
 
-from ccs.claude import DESKTOP, Session, Survey, message_ids
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import DESKTOP
+from ccs.claude.transcript.messages import message_ids
 
 
 def unlisted_sessions(survey: Survey) -> list[Session]:
@@ -18,12 +21,8 @@ def unlisted_sessions(survey: Survey) -> list[Session]:
         facts = session.transcript.facts if session.transcript else None
         if facts and facts.first_message and not facts.is_sidechain:
             by_start.setdefault(facts.first_message, []).append(session)
-    return [
-        session
-        for alike in by_start.values()
-        for session in _not_continued(survey, alike, remembered)
-        if not survey.deleted_anywhere(session.id)
-    ]
+    latest = (s for alike in by_start.values() for s in _not_continued(survey, alike, remembered))
+    return [session for session in latest if not survey.deleted_anywhere(session.id)]
 
 
 def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -> list[Session]:
@@ -38,12 +37,8 @@ def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -
             return ours < theirs or (ours == theirs and preferred)
         return False
 
-    return [
-        session
-        for session in alike
-        if session.id not in remembered
-        and not any(continues(other, session) for other in alike if other is not session)
-    ]
+    forgotten = (session for session in alike if session.id not in remembered)
+    return [s for s in forgotten if not any(continues(o, s) for o in alike if o is not s)]
 
 
 def origin_of(session: Session) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
-from ccs.core import Change, Held, Outcome
+from ccs.core.outcomes import Change, Held, Outcome
 from ccs.messages import count, quoted
 
 Style = Literal["plain", "strong", "quiet", "warning"]

@@ -1,1 +1,1 @@
-"""The file system behind one interface: POSIX, Windows, and a simulated one that loses power."""
+"""The file system behind one interface, for POSIX and Windows. The tests add a simulated one."""

@@ -93,15 +93,8 @@ def naming(path: str) -> Iterator[None]:
 
 
 def describe(found: os.stat_result) -> Stat:
-    return Stat(
-        found.st_mode,
-        found.st_size,
-        found.st_mtime_ns,
-        found.st_ctime_ns,
-        found.st_ino,
-        found.st_dev,
-        found.st_nlink,
-    )
+    times = found.st_mtime_ns, found.st_ctime_ns
+    return Stat(found.st_mode, found.st_size, *times, found.st_ino, found.st_dev, found.st_nlink)
 
 
 def _write_all(descriptor: int, chunks: Iterable[bytes]) -> None:

@@ -1,4 +1,4 @@
-"""What the journal asks of a file system. `real_disk` and `simulated_disk` provide it."""
+"""What the journal asks of a file system."""
 
 import stat
 from abc import ABC, abstractmethod

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from ccs import api
 from ccs.demo.made_up import MadeUpHome
 from journal.disk import own_files
-from journal.disk.simulated import SimulatedDisk
 from tests.crash import promises, world
 from tests.crash.content import View, assert_nothing_lost, lines_of
 from tests.crash.threads import is_message
 from tests.crash.world import PROJECTS, is_private, session_at, workspace
+from tests.support.simulated_disk import SimulatedDisk
 
 _IN_A_LIBRARY = re.compile(
     rf"({world.LIBRARY}|{world.NEW_LIBRARY})/(\w+)/({world.SESSION_ID})/(.+)"

@@ -5,7 +5,6 @@ from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from ccs.demo.made_up import made_up_id
-from journal.disk.simulated import SimulatedDisk
 from journal.effects import removal
 from protocols import PROTOCOLS
 from tests.crash import world
@@ -13,6 +12,7 @@ from tests.crash.explorer import Depth, tally
 from tests.crash.machine import SEARCH, Crashes
 from tests.crash.scripts import HAZARDS, ONLY_THE_END, OPERATIONS, SPLIT, play
 from tests.crash.threads import resume
+from tests.support.simulated_disk import SimulatedDisk
 
 KILLS = Depth(power_cuts=0)
 # The quick suite kills on one kind of disk. The slow one also cuts the power, on both kinds.

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ccs.demo.made_up import MadeUpHome, made_up_id
-from journal.disk.simulated import SimulatedDisk
+from tests.support.simulated_disk import SimulatedDisk
 
 _START_MS = time.time_ns() // 1_000_000 - 1_800_000
 _pen = MadeUpHome(SimulatedDisk(), "/unused")

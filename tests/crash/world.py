@@ -10,8 +10,8 @@ from ccs.claude.locations import System
 from ccs.claude.running.processes import Process
 from ccs.claude.transcript.folder_names import folder_name
 from ccs.demo.made_up import MadeUpHome, made_up_id
-from journal.disk.simulated import SimulatedDisk
 from tests.crash.threads import conversation
+from tests.support.simulated_disk import SimulatedDisk
 
 HOME = "/h"
 LIBRARY = "/library"

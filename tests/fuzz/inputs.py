@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ccs.claude.transcript.stamps import relocation_stamp, worktree_stamp
 from ccs.demo.made_up import MadeUpHome
-from journal.disk.simulated import SimulatedDisk
 from journal.log import _BODY
 from tests.fuzz.targets import OP_ID, SESSION_ID
+from tests.support.simulated_disk import SimulatedDisk
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "format-1"
 ENTRY = SAMPLES / "sharing" / "library" / "desk" / SESSION_ID

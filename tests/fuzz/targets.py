@@ -19,11 +19,11 @@ from ccs.demo.made_up import made_up_id
 from ccs.library.store.records import CONFIG, Record, parse_record
 from ccs.views import units
 from journal import codec
-from journal.disk.simulated import SimulatedDisk
 from journal.log import LOG_NAME, Damaged, Log, _frame
 from journal.protocol import COMPLETED, ROLLED_BACK
 from journal.records import Reached
 from protocols import PROTOCOLS
+from tests.support.simulated_disk import SimulatedDisk
 
 OP_ID = "0a1b2c3d"
 CONFIG_KINDS = folders_in(Place.PROFILE)

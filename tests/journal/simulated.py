@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from journal.disk.simulated import SimulatedDisk
 from journal.effects.steps import Conflict
 from tests.journal.rig import Killed, Rig
+from tests.support.simulated_disk import SimulatedDisk
 
 HOME = os.path.join(os.sep, "home")
 on_both_disks = pytest.mark.parametrize("able", [True, False], ids=["links and swaps", "neither"])

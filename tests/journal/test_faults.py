@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import pytest
 
-from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
 from journal.log import LOG_NAME
 from tests.journal.rig import AFTER, BEFORE, Rig
+from tests.support.simulated_disk import SimulatedDisk
 
 HOME = os.path.join(os.sep, "home")
 

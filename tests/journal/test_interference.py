@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
 from tests.journal.rig import BEFORE, LONG_AGO_NS, STAMP, Rig
+from tests.support.simulated_disk import SimulatedDisk
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import os
 import pytest
 
 from journal.disk.private_names import NEW, private_name
-from journal.disk.simulated import SimulatedDisk
 from journal.engine import Stopped
 from tests.journal.rig import LONG_AGO_NS, STAMP, Rig, kill
 from tests.journal.simulated import (
@@ -20,6 +19,7 @@ from tests.journal.simulated import (
     once_before,
     simulated_rig,
 )
+from tests.support.simulated_disk import SimulatedDisk
 
 TURNS = b"first\nsecond\n"
 

@@ -4,8 +4,7 @@ import pytest
 
 from journal.records import Append, Copy, Drop, Edit, Move
 from protocols import PROTOCOLS, phases
-from protocols.declaring import declare, remembering
-from protocols.effect_kinds import adds, creates
+from protocols.declaring import adds, creates, declare, remembering
 
 EFFECTS = {
     "move": Move("b", "a", 0, 0),

@@ -29,12 +29,10 @@ class Cli(NamedTuple):
     """A CLI that runs, or may."""
 
     record: str
-    pid: int | None = None
-    """Only if the record is known to mean that process of ours."""
+    pid: int | None = None  # only if the record is known to mean that process of ours
     until: float | None = None
     """When a record that cannot be checked stops counting, in seconds since the epoch."""
-    unreadable: str | None = None
-    """Why its session is unknown."""
+    unreadable: str | None = None  # why its session is unknown
 
     @property
     def where(self) -> str:
@@ -54,12 +52,9 @@ class Cli(NamedTuple):
 
 
 class LiveSessions(NamedTuple):
-    tracked: bool
-    """Whether CONFIG/sessions exists. Without it, a running CLI cannot be seen."""
-    by_id: dict[str, Cli]
-    """The CLI for each session id, in lower case."""
-    clis: tuple[Cli, ...]
-    """All of them, including those whose record is unreadable."""
+    tracked: bool  # whether CONFIG/sessions exists. Without it, a running CLI cannot be seen
+    by_id: dict[str, Cli]  # the CLI for each session id, in lower case
+    clis: tuple[Cli, ...]  # all of them, including those whose record is unreadable
     unlisted: tuple[str, str] | None = None
     """The folder of records and the reason, if it cannot be read."""
 

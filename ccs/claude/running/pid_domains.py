@@ -14,11 +14,9 @@ _LINUX_DOMAIN = re.compile(r"linux:(?P<machine>.*):(?P<namespace>pid:\[[0-9]+\])
 _OUTERMOST = "pid:[4026531836]"
 
 
-class Sighting(NamedTuple):
-    pids: frozenset[int]
-    """What the process is called in our own process list."""
-    conclusive: bool
-    """Whether it would have been seen if it ran."""
+class _Sighting(NamedTuple):
+    pids: frozenset[int]  # what the process is called in our own process list
+    conclusive: bool  # whether it would have been seen if it ran
 
 
 def own_domain(system: System) -> str | None:
@@ -33,15 +31,15 @@ def own_domain(system: System) -> str | None:
     return namespace and f"linux:{_machine_id()}:{namespace}"
 
 
-def look_into(system: System, domain: str, pid: int) -> Sighting:
+def look_into(system: System, domain: str, pid: int) -> _Sighting:
     """Linux lists the processes of a container outside it too, under other pids."""
     theirs = _LINUX_DOMAIN.fullmatch(domain)
     if not theirs or system not in (System.LINUX, System.WSL):
-        return Sighting(frozenset(), False)
+        return _Sighting(frozenset(), False)
     try:
         listed = [int(name) for name in os.listdir(PROC) if name.isdecimal()]
     except OSError:
-        return Sighting(frozenset(), False)
+        return _Sighting(frozenset(), False)
     same_machine = theirs["machine"] != "" and theirs["machine"] == _machine_id()
     # A /proc that hides other users' processes hides the first one too.
     conclusive = same_machine and _own_namespace() == _OUTERMOST and 1 in listed
@@ -54,7 +52,7 @@ def look_into(system: System, domain: str, pid: int) -> Sighting:
             continue  # It has just ended.
         except (OSError, ValueError):
             conclusive = False
-    return Sighting(frozenset(found), conclusive)
+    return _Sighting(frozenset(found), conclusive)
 
 
 def _innermost_pid(pid: int) -> int | None:

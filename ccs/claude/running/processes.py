@@ -25,10 +25,8 @@ class Process(NamedTuple):
     pid: int
     name: str
     exe: str | None
-    mine: bool
-    """True also when the owner cannot be read."""
-    started: float | None
-    """Seconds since the epoch."""
+    mine: bool  # true also when the owner cannot be read
+    started: float | None  # seconds since the epoch
 
 
 class ProcessListError(Exception):

@@ -17,13 +17,13 @@ _WRAPPERS = re.compile(
 _FILLER = "No response requested."
 
 
-class Block(Struct):
+class _Block(Struct):
     type: str = ""
     text: str = ""
 
 
-class Body(Struct):
-    content: str | list[Block | str] | None = None
+class _Body(Struct):
+    content: str | list[_Block | str] | None = None
     model: str | None = None
 
 
@@ -33,7 +33,7 @@ class Message(Struct, rename="camel"):
     timestamp: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
-    message: Body | None = None
+    message: _Body | None = None
 
     @property
     def role(self) -> str:
@@ -50,7 +50,7 @@ class Message(Struct, rename="camel"):
         return "\n\n".join(text for text in cleaned if text and text != _FILLER)
 
 
-def _text_of(block: Block | str) -> str:
+def _text_of(block: _Block | str) -> str:
     if isinstance(block, str):
         return block
     return block.text if block.type == "text" else ""

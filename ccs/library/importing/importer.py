@@ -4,8 +4,9 @@ import uuid
 from collections.abc import Collection
 from functools import cached_property
 
-from ccs.claude import Outline, Relation, Survey
-from ccs.core import About, Plan
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.outline import Outline, Relation
+from ccs.core.plan import About, Plan
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
 from ccs.library.importing.rows import ImportedRows
@@ -23,104 +24,98 @@ def fork_id(machine: str, session_id: str) -> str:
     return str(uuid.uuid5(uuid.UUID(session_id), machine))
 
 
-def is_deleted_here(survey: Survey, entry: LibraryCopy) -> bool:
-    row_id = str((entry.record.row or {}).get("sessionId", "")).lower().removeprefix("local_")
-    identifier = entry.record.id.lower()
+def _is_deleted_here(survey: Survey, copy: LibraryCopy) -> bool:
+    row_id = str((copy.record.row or {}).get("sessionId", "")).lower().removeprefix("local_")
+    identifier = copy.record.id.lower()
     session = survey.session_by_id.get(identifier)
     return not (session and session.rows) and survey.deleted_anywhere(identifier, row_id or None)
 
 
-def seen_key(entry: LibraryCopy) -> str:
+def seen_key(copy: LibraryCopy) -> str:
     """What `Seen.held` knows a copy by."""
-    return f"{entry.machine}/{entry.record.id}"
+    return f"{copy.machine}/{copy.record.id}"
 
 
-def place_of(places: Places, entry: LibraryCopy, *, in_share: bool = True) -> str:
+def place_of(places: Places, copy: LibraryCopy, *, in_share: bool = True) -> str:
     """The directory here for a copy's project. Raises HoldBack, with how to say where it is."""
-    directory = entry.record.directory
+    directory = copy.record.directory
     if directory is None:
         raise HoldBack("not_found", "its transcript names no directory")
-    if (found := places.find(entry.record)) is None:
+    if (found := places.find(copy.record)) is None:
         how = "adding " + option(map=f"{directory}=DIR", typed=True)
         if not in_share:
             how = "running " + suggest("share", apply=True, map=f"{directory}=DIR")
-        message = f"its project, {directory} on {entry.machine}, was not found here."
+        message = f"its project, {directory} on {copy.machine}, was not found here."
         raise HoldBack("not_found", message, "Say where it is by " + how + ".")
     return found
 
 
 class Importer:
     def __init__(
-        self,
-        plan: Plan,
-        survey: Survey,
-        library: Library,
-        places: Places,
-        seen: Seen,
-        excluded: Collection[str],
+        self, plan: Plan, library: Library, places: Places, seen: Seen, excluded: Collection[str]
     ) -> None:
         self._plan = plan
-        self._survey = survey
+        self._survey = places.survey
         self._library = library
         self._places = places
         self._seen = seen
         self._excluded = excluded
-        self._rows = ImportedRows(plan, survey, seen)
+        self._rows = ImportedRows(plan, places.survey, seen)
         # By local id: the library file that this plan brings it up to.
         self._becomes: dict[str, str] = {}
 
-    def take(self, entry: LibraryCopy, to_fork: Collection[str]) -> None:
+    def take(self, copy: LibraryCopy, to_fork: Collection[str]) -> None:
         """Call it for a session's copies in turn, the one with the most messages first."""
         try:
-            if skip := self._take(entry, entry.record.id.lower() in to_fork):
+            if skip := self._take(copy, copy.record.id.lower() in to_fork):
                 self._plan.skipped[skip] += 1
         except HoldBack as held:
-            self._plan.hold(f"{entry.label} from {entry.machine}", held.problem)
+            self._plan.hold(f"{copy.label} from {copy.machine}", held.problem)
         except (OSError, ValueError) as error:
-            self._plan.hold(entry.label, Problem("unreadable", cannot_read(None, error)))
+            self._plan.hold(copy.label, Problem("unreadable", cannot_read(None, error)))
 
-    def _take(self, entry: LibraryCopy, may_fork: bool) -> str | None:
-        survey, record = self._survey, entry.record
-        fork = fork_id(entry.machine, record.id)
+    def _take(self, copy: LibraryCopy, may_fork: bool) -> str | None:
+        survey, record = self._survey, copy.record
+        fork = fork_id(copy.machine, record.id)
         local_id = fork if fork in survey.projects.transcripts else record.id
-        if is_deleted_here(survey, entry):
+        if _is_deleted_here(survey, copy):
             return "deleted"
         if survey.deleted_anywhere(fork) and local_id != fork:
             return "deleted"
-        relation = self._relation(entry, local_id)
-        if relation is None and ((record.row or {}).get("isArchived") or self._is_our_fork(entry)):
+        relation = self._relation(copy, local_id)
+        if relation is None and ((record.row or {}).get("isArchived") or self._is_our_fork(copy)):
             return "archived" if (record.row or {}).get("isArchived") else "already_here"
         if relation is Relation.DIVERGED:
             if not may_fork or local_id == fork:
-                message = f"it went on separately here and on {entry.machine}, and both stay."
+                message = f"it went on separately here and on {copy.machine}, and both stay."
                 step = "To have that one here too, under a new id, add "
                 raise HoldBack(
                     "conflict", message, step + option(fork=short(record.id), typed=True) + "."
                 )
             local_id, relation = fork, None
-        self._mention_use(entry, taking=relation in (None, Relation.AHEAD))
+        self._mention_use(copy, taking=relation in (None, Relation.AHEAD))
         if relation in (None, Relation.AHEAD):
-            self._bring(entry, local_id)
+            self._bring(copy, local_id)
             return None
-        if local_id.lower() in self._becomes or not self._add_rows(entry, local_id):
+        if local_id.lower() in self._becomes or not self._add_rows(copy, local_id):
             return "already_here"
         return None
 
-    def _relation(self, entry: LibraryCopy, local_id: str) -> Relation | None:
+    def _relation(self, copy: LibraryCopy, local_id: str) -> Relation | None:
         """None if this machine has no such transcript, and this plan brings none."""
         survey, key = self._survey, local_id.lower()
         local = survey.session_by_id.get(key)
         path = self._becomes.get(key) or (local and local.transcript and local.transcript.path)
         if not path:
             return None
-        digest, on_disk = entry.record.transcript.digest, key not in self._becomes
+        digest, on_disk = copy.record.transcript.digest, key not in self._becomes
         # A transcript only grows, so what it once held, it holds.
-        if self._seen.held.get(seen_key(entry)) == self._mark(digest, key):
+        if self._seen.held.get(seen_key(copy)) == self._mark(digest, key):
             return Relation.SAME
-        theirs = self._library.store.fetch(entry, entry.record.transcript)
+        theirs = self._library.store.fetch(copy, copy.record.transcript)
         relation = Outline(survey.disk, path).relation_of(Outline(survey.disk, theirs))
         if on_disk and relation in (Relation.SAME, Relation.BEHIND):
-            self._seen.held[seen_key(entry)] = self._mark(digest, key)
+            self._seen.held[seen_key(copy)] = self._mark(digest, key)
         return relation
 
     def _mark(self, digest: str, local_id: str) -> str:
@@ -128,30 +123,30 @@ class Importer:
         copies = self._survey.projects.transcripts.get(local_id, [])
         return " ".join([digest, *(f"{c.stat.inode}:{c.stat.size}" for c in copies)])
 
-    def _is_our_fork(self, entry: LibraryCopy) -> bool:
+    def _is_our_fork(self, copy: LibraryCopy) -> bool:
         """Whether it is another machine's fork of one of our own sessions, with nothing added."""
-        original = self._our_forks.get(entry.record.id)
-        return original is not None and self._relation(entry, original) in (
+        original = self._our_forks.get(copy.record.id)
+        return original is not None and self._relation(copy, original) in (
             Relation.SAME,
             Relation.BEHIND,
         )
 
     @cached_property
     def _our_forks(self) -> dict[str, str]:
-        machine, own = self._library.machine, self._library.own_entries
-        return {fork_id(machine, entry.record.id): entry.record.id for entry in own}
+        machine, own = self._library.machine, self._library.own_copies
+        return {fork_id(machine, copy.record.id): copy.record.id for copy in own}
 
-    def _mention_use(self, entry: LibraryCopy, taking: bool) -> None:
-        live_at = entry.record.live_at
+    def _mention_use(self, copy: LibraryCopy, taking: bool) -> None:
+        live_at = copy.record.live_at
         if live_at is not None and self._survey.now - live_at < _LIVE_FOR_MS:
             if taking:
                 step = "Exit it there, or wait 10 minutes."
-                raise HoldBack("in_use", f"it is open on {entry.machine}.", step)
+                raise HoldBack("in_use", f"it is open on {copy.machine}.", step)
             self._plan.note(
-                f"In use on {entry.machine}, so going on here would split it: {entry.label}"
+                f"In use on {copy.machine}, so going on here would split it: {copy.label}"
             )
 
-    def _bring(self, entry: LibraryCopy, local_id: str) -> None:
+    def _bring(self, copy: LibraryCopy, local_id: str) -> None:
         survey, key = self._survey, local_id.lower()
         if cli := survey.live.by_id.get(key):
             here_on = f"here, on {self._library.machine} " if cli.pid else ""
@@ -163,46 +158,42 @@ class Importer:
         known = local.directory if local and local.directory else None
         here = bool(local and local.transcript)
         directory = (
-            known
-            if known and (here or not survey.is_gone(known))
-            else place_of(self._places, entry)
+            known if known and (here or not survey.is_gone(known)) else place_of(self._places, copy)
         )
-        incoming = IncomingCopy(self._plan, survey, self._library, entry, local_id)
+        incoming = IncomingCopy(self._plan, survey, self._library, copy, local_id)
         incoming.bring(directory, leave=self._excluded)
-        self._becomes[key] = self._library.store.path_of(entry, entry.record.transcript)
-        self._warn_of_branch(entry, directory)
+        self._becomes[key] = self._library.store.path_of(copy, copy.record.transcript)
+        self._warn_of_branch(copy, directory)
         if here:
             assert local and local.transcript
             ours = Outline(survey.disk, local.transcript.path)
-            more = count(max(entry.record.messages - len(ours.ids), 1), "more message")
-            self._add(entry, local_id, incoming.effects, more, stays=incoming.stays)
-            self._add_rows(entry, local_id)
+            more = count(max(copy.record.messages - len(ours.ids), 1), "more message")
+            self._add(copy, local_id, incoming.effects, more, stays=incoming.stays)
+            self._add_rows(copy, local_id)
             return
-        with self._plan.holding(entry.label):
-            incoming.effects += self._rows.edits(entry, local_id, directory)
-        kind = "new" if local_id == entry.record.id else f"fork {short(local_id)}"
-        self._add(
-            entry, local_id, incoming.effects, f"{kind} in {directory},", stays=incoming.stays
-        )
+        with self._plan.holding(copy.label):
+            incoming.effects += self._rows.edits(copy, local_id, directory)
+        kind = "new" if local_id == copy.record.id else f"fork {short(local_id)}"
+        self._add(copy, local_id, incoming.effects, f"{kind} in {directory},", stays=incoming.stays)
 
-    def _add_rows(self, entry: LibraryCopy, local_id: str) -> bool:
+    def _add_rows(self, copy: LibraryCopy, local_id: str) -> bool:
         session = self._survey.session_by_id[local_id.lower()]
-        edits = self._rows.edits(entry, local_id, session.directory)
-        self._add(entry, local_id, [*edits], "its row", stays=None)
+        edits = self._rows.edits(copy, local_id, session.directory)
+        self._add(copy, local_id, [*edits], "its row", stays=None)
         return bool(edits)
 
     def _add(
-        self, entry: LibraryCopy, local_id: str, effects: list[Effect], what: str, stays: str | None
+        self, copy: LibraryCopy, local_id: str, effects: list[Effect], what: str, stays: str | None
     ) -> None:
         if effects:
             about: About = {"session_id": local_id, "section": "Import", "stays": stays}
-            about["detail"] = f"{what} from {entry.machine}"
-            self._plan.add(entry.label, effects, **about)
+            about["detail"] = f"{what} from {copy.machine}"
+            self._plan.add(copy.label, effects, **about)
 
-    def _warn_of_branch(self, entry: LibraryCopy, directory: str) -> None:
-        repository, theirs = self._places.repositories.around(directory), entry.record.branch
+    def _warn_of_branch(self, copy: LibraryCopy, directory: str) -> None:
+        repository, theirs = self._places.repositories.around(directory), copy.record.branch
         if repository and repository.branch and theirs not in (None, "HEAD", repository.branch):
             self._plan.warn(
-                f"{entry.label} was on branch {quoted(theirs)}; "
+                f"{copy.label} was on branch {quoted(theirs)}; "
                 f"here, {quoted(repository.branch)} is checked out."
             )

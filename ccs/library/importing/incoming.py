@@ -2,17 +2,13 @@
 
 from collections.abc import Container
 
-from ccs.claude import (
-    DEFAULT_RETENTION_DAYS,
-    DESKTOP,
-    WARNING_DAYS,
-    Outline,
-    Relation,
-    Survey,
-    Transcript,
-    filing_stamps,
-)
-from ccs.core import IDLE, TURNS_STAY, Plan, add_turns
+from ccs.claude.profile import DEFAULT_RETENTION_DAYS, WARNING_DAYS
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import DESKTOP, Transcript
+from ccs.claude.transcript.outline import Outline, Relation
+from ccs.claude.transcript.stamps import filing_stamps
+from ccs.core.joining import TURNS_STAY, add_turns
+from ccs.core.plan import IDLE, Plan
 from ccs.library.files import local_path, put
 from ccs.library.library import Library
 from ccs.library.store.interface import LibraryCopy
@@ -23,13 +19,13 @@ from journal import Copy, Effect
 
 class IncomingCopy:
     def __init__(
-        self, plan: Plan, survey: Survey, library: Library, entry: LibraryCopy, local_id: str
+        self, plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, local_id: str
     ) -> None:
         """`local_id` is the id that it has here: another than the record's only for a fork."""
         self._plan = plan
         self._survey = survey
         self._library = library
-        self._entry = entry
+        self._copy = copy
         self._local_id = local_id
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
@@ -40,7 +36,7 @@ class IncomingCopy:
 
         With `restoring`, a transcript gets a fresh mtime, and any missing side file comes too.
         """
-        record = self._entry.record
+        record = self._copy.record
         forked = self._local_id != record.id
         for file in record.files:
             unwanted = file.owner != record.id and (forked or file.owner.lower() in leave)
@@ -48,7 +44,7 @@ class IncomingCopy:
                 self._bring_transcript(file, directory, restoring)
 
     def _bring_transcript(self, file: File, directory: str, restoring: bool) -> None:
-        survey, record = self._survey, self._entry.record
+        survey, record = self._survey, self._copy.record
         identifier = self._local_id if file.owner == record.id else file.owner
         copies = survey.projects.transcripts.get(identifier.lower(), [])
         if len(copies) > 1:
@@ -57,7 +53,7 @@ class IncomingCopy:
             raise HoldBack("unreadable", f"it may already be here, in {hiding_place}")
         folder = copies[0].folder if copies else survey.projects.folder_for(directory)
         path = copies[0].path if copies else local_path(survey, file, folder, identifier)
-        source = self._library.store.fetch(self._entry, file)
+        source = self._library.store.fetch(self._copy, file)
         if self._plan.touches(path) or identifier.lower() in survey.live.by_id:
             return
         start: int | None = 0
@@ -101,7 +97,7 @@ class IncomingCopy:
         return part.start
 
     def _bring_side_file(self, file: File, path: str) -> None:
-        source, here = self._library.store.fetch(self._entry, file), self._survey.stat(path)
+        source, here = self._library.store.fetch(self._copy, file), self._survey.stat(path)
         if here is None or here.mtime_ns < file.mtime_ns:
             try:
                 self.effects += put(self._plan, self._survey, source, path, file)
@@ -114,4 +110,4 @@ class IncomingCopy:
         except (OSError, ValueError):
             kept_for = DEFAULT_RETENTION_DAYS
         age = (self._survey.now - file.mtime_ns // 1_000_000) / DAY_MS
-        return self._entry.record.entrypoint != DESKTOP and age > kept_for - WARNING_DAYS
+        return self._copy.record.entrypoint != DESKTOP and age > kept_for - WARNING_DAYS

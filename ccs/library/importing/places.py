@@ -2,29 +2,24 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from ccs.claude import Survey, paths, real_directory
+from ccs.claude import paths
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.folder_names import real_directory
 from ccs.library.git import Repositories
 from ccs.library.store.records import Git, Record
 
 _DEEPEST_SEARCH = 3
-_NOT_PROJECTS = {
-    "Library",
-    "AppData",
-    "Applications",
-    "node_modules",
-    "Pictures",
-    "Music",
-    "Movies",
-}
+_NOT_PROJECTS = re.compile("Library|AppData|Applications|node_modules|Pictures|Music|Movies|\\..*")
 
 
 class Places:
     def __init__(self, survey: Survey, maps: Mapping[str, str]) -> None:
-        self._survey = survey
+        self.survey = survey
         self._maps = sorted(maps.items(), key=lambda pair: -len(pair[0]))
         self._home = survey.locations.home
         self.repositories = Repositories(survey.disk)
@@ -36,9 +31,9 @@ class Places:
             worktree = paths.worktree_of(candidate)
             for directory in (candidate, *(worktree[:1] if worktree else ())):
                 with suppress(OSError, ValueError):
-                    if self._survey.is_folder(directory):
+                    if self.survey.is_folder(directory):
                         return real_directory(
-                            self._survey.disk, self._survey.locations.system, directory
+                            self.survey.disk, self.survey.locations.system, directory
                         )
         return None
 
@@ -56,7 +51,7 @@ class Places:
 
     def _clones(self, git: Git, preferred: list[str]) -> Iterator[str]:
         """Where the same path is, in each clone of the same remote: likeliest first."""
-        used = (session.directory for session in self._survey.sessions if session.directory)
+        used = (session.directory for session in self.survey.sessions if session.directory)
         for directory in itertools.chain(preferred, dict.fromkeys(used), self._clones_under_home()):
             repository = self.repositories.around(directory)
             if repository and git.remote in repository.remotes:
@@ -71,11 +66,11 @@ class Places:
         found, pending = [], [(self._home, 0)]
         for folder, depth in pending:
             with suppress(OSError):
-                names = self._survey.disk.names(folder)
+                names = self.survey.disk.names(folder)
                 if ".git" in names and depth:
                     found.append(folder)
                 elif depth < _DEEPEST_SEARCH:
-                    wanted = (n for n in names if not n.startswith(".") and n not in _NOT_PROJECTS)
+                    wanted = (n for n in names if not _NOT_PROJECTS.fullmatch(n))
                     pending += [(os.path.join(folder, name), depth + 1) for name in wanted]
         return found
 

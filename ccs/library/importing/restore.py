@@ -2,8 +2,12 @@
 
 import uuid
 
-from ccs.claude import Survey, message_lines
-from ccs.core import About, Plan, Workspace, choose_session, require_idle, survey_to_change
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.outline import message_lines
+from ccs.core.choosing import choose_session
+from ccs.core.guards import require_idle, survey_to_change
+from ccs.core.plan import About, Plan
+from ccs.core.workspace import Workspace
 from ccs.library.importing.importer import fork_id, place_of
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
@@ -19,7 +23,7 @@ def plan_restore(workspace: Workspace, session: str) -> Plan:
     """Plan to bring a session back from the library, with every version that it has there."""
     (settings, library), survey = usable_library(workspace), survey_to_change(workspace)
     chosen = choose_session(with_library(survey, library), session)
-    if chosen.id not in library.entries:
+    if chosen.id not in library.by_session:
         step = suggest("library") + " shows what it has."
         raise refuse("not_found", f"The library has no copy of {chosen.label}.", step)
     require_idle(survey, chosen.id)
@@ -48,12 +52,12 @@ class Restoration:
         """
         groups, reasons, brought = len(self._plan.groups), [], set()
         copies = sorted(
-            self._library.entries[identifier],
-            key=lambda entry: (-entry.record.messages, entry.machine != self._library.machine),
+            self._library.by_session[identifier],
+            key=lambda copy: (-copy.record.messages, copy.machine != self._library.machine),
         )
-        for entry in copies:
+        for copy in copies:
             try:
-                brought = self._bring(entry, entry.record.id, f"{wrong}restored")
+                brought = self._bring(copy, copy.record.id, f"{wrong}restored")
             except (HoldBack, OSError, ValueError) as error:
                 reasons.append(problem_of(error))
             if brought:
@@ -66,47 +70,47 @@ class Restoration:
     def _bring_other_versions(self, copies: list[LibraryCopy], brought: set[int]) -> None:
         """Those that went on separately, or whose text was rewritten on one side."""
         disk, transcripts = self._survey.disk, self._survey.projects.transcripts
-        ids = {each for entry in copies for each in _ids_it_can_have(entry)}
+        ids = {each for shared in copies for each in _ids_it_can_have(shared)}
         here = (copy.path for each in ids for copy in transcripts.get(each, []))
         at_hand = brought.union(*(message_lines(disk, path) for path in here))
-        for entry in copies:
+        for shared in copies:
             try:
-                path = self._library.store.fetch(entry, entry.record.transcript)
+                path = self._library.store.fetch(shared, shared.record.transcript)
             except HoldBack:
                 continue
             try:
                 if not message_lines(disk, path) <= at_hand:
-                    local_id = _version_id(entry)
+                    local_id = _version_id(shared)
                     what = f"another version, restored as session {short(local_id)}"
-                    at_hand |= self._bring(entry, local_id, what)
+                    at_hand |= self._bring(shared, local_id, what)
             except (HoldBack, OSError, ValueError) as error:
-                self._plan.hold(f"{entry.label} from {entry.machine}", problem_of(error))
+                self._plan.hold(f"{shared.label} from {shared.machine}", problem_of(error))
 
-    def _bring(self, entry: LibraryCopy, local_id: str, what: str) -> set[int]:
+    def _bring(self, copy: LibraryCopy, local_id: str, what: str) -> set[int]:
         """Plans what this copy adds to that id's files. Returns the message lines among it."""
-        plan, survey, record = self._plan, self._survey, entry.record
+        plan, survey, record = self._plan, self._survey, copy.record
         original, local = (survey.session_by_id.get(i.lower()) for i in (record.id, local_id))
         # Its own machine's directory is right even if it is gone: `move --project` follows it.
-        own = record.directory if entry.machine == self._library.machine else None
+        own = record.directory if copy.machine == self._library.machine else None
         known = (original and original.directory) or self._places.find(record) or own
-        directory = known or place_of(self._places, entry, in_share=False)
-        incoming = IncomingCopy(plan, survey, self._library, entry, local_id)
+        directory = known or place_of(self._places, copy, in_share=False)
+        incoming = IncomingCopy(plan, survey, self._library, copy, local_id)
         incoming.bring(directory, restoring=True)
         if incoming.effects:
-            with plan.holding(entry.label):
+            with plan.holding(copy.label):
                 if not (local and local.rows):
-                    incoming.effects += self._rows.edits(entry, local_id, directory)
-            detail = f"{what} to {directory} from the library's copy by {entry.machine}"
+                    incoming.effects += self._rows.edits(copy, local_id, directory)
+            detail = f"{what} to {directory} from the library's copy by {copy.machine}"
             about: About = {"session_id": local_id, "stays": incoming.stays, "detail": detail}
-            plan.add(entry.label, incoming.effects, **about)
-        start, path = incoming.taken_from, self._library.store.path_of(entry, record.transcript)
+            plan.add(copy.label, incoming.effects, **about)
+        start, path = incoming.taken_from, self._library.store.path_of(copy, record.transcript)
         return set() if start is None else message_lines(survey.disk, path, start)
 
 
-def _version_id(entry: LibraryCopy) -> str:
+def _version_id(copy: LibraryCopy) -> str:
     """Derived from the content, so that restoring twice makes no second session."""
-    return str(uuid.uuid5(uuid.UUID(entry.record.id), entry.record.transcript.digest))
+    return str(uuid.uuid5(uuid.UUID(copy.record.id), copy.record.transcript.digest))
 
 
-def _ids_it_can_have(entry: LibraryCopy) -> tuple[str, ...]:
-    return entry.record.id.lower(), fork_id(entry.machine, entry.record.id), _version_id(entry)
+def _ids_it_can_have(copy: LibraryCopy) -> tuple[str, ...]:
+    return copy.record.id.lower(), fork_id(copy.machine, copy.record.id), _version_id(copy)

@@ -3,8 +3,12 @@
 import os
 from functools import cached_property, partial
 
-from ccs.claude import UUID, Fields, Row, Survey, paths, read_row_facts
-from ccs.core import Plan
+from ccs.claude import paths
+from ccs.claude.desktop.rows import Row, read_row_facts
+from ccs.claude.desktop.sidebars import UUID
+from ccs.claude.documents import Fields
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.library.store.interface import LibraryCopy
 from ccs.messages import HoldBack, Refusal, short, suggest
 from ccs.sidebars.mirror import merge
@@ -31,17 +35,17 @@ class ImportedRows:
         except Refusal as refusal:
             return refusal
 
-    def edits(self, entry: LibraryCopy, local_id: str, directory: str | None) -> list[Edit]:
+    def edits(self, copy: LibraryCopy, local_id: str, directory: str | None) -> list[Edit]:
         """For a session whose transcript is here, or is being brought. Raises Held."""
-        if entry.record.row is None or not self._survey.sidebars or directory is None:
+        if copy.record.row is None or not self._survey.sidebars or directory is None:
             return []
-        fields, theirs = _their_row(entry, local_id, directory)
+        fields, theirs = _their_row(copy, local_id, directory)
         session = self._survey.session_by_id.get(local_id.lower())
         ours = {row.path: row for row in self._survey.rows_by_id.get(theirs.id, [])}
         ours |= {row.path: row for row in (session.rows if session else ())}
         if not ours:
             return self._create(fields, theirs)
-        edits = (self._update(entry, row, fields, theirs) for row in ours.values() if row.healthy)
+        edits = (self._update(copy, row, fields, theirs) for row in ours.values() if row.healthy)
         return [edit for edit in edits if edit]
 
     def _create(self, fields: Fields, theirs: Row) -> list[Edit]:
@@ -54,7 +58,7 @@ class ImportedRows:
         path = os.path.join(destination.sidebar.path, f"{fields['sessionId']}.json")
         return [self._plan.create(path, codec.encode(fields), theirs.stat.mtime_ns)]
 
-    def _update(self, entry: LibraryCopy, row: Row, fields: Fields, theirs: Row) -> Edit | None:
+    def _update(self, copy: LibraryCopy, row: Row, fields: Fields, theirs: Row) -> Edit | None:
         if self._plan.touches(row.path) or row.facts.remote:
             return None
         values: Fields = {}
@@ -65,7 +69,7 @@ class ImportedRows:
                 name: fields.get(name) for name in ("cliSessionId", "lastActivityAt", *LINEAGE)
             }
         theirs = theirs._replace(id=row.id)
-        key = f"{entry.machine}/{row.id}"
+        key = f"{copy.machine}/{row.id}"
         agreed = {row.id: self._seen.agreed.get(key, {})}
         self._seen.agreed[key] = merge.agreement([row, theirs], agreed, frozenset())[row.id]
         for _, update in merge.updates(
@@ -92,9 +96,9 @@ class ImportedRows:
         return True
 
 
-def _their_row(entry: LibraryCopy, local_id: str, directory: str) -> tuple[Fields, Row]:
+def _their_row(copy: LibraryCopy, local_id: str, directory: str) -> tuple[Fields, Row]:
     """The record's row is untrusted too, so it passes the allow-list again."""
-    record, worktree = entry.record, paths.worktree_of(directory)
+    record, worktree = copy.record, paths.worktree_of(directory)
     fields = for_other_machine(record.row or {}) | NO_GRANTS
     fields |= {
         "cliSessionId": local_id,
@@ -102,15 +106,15 @@ def _their_row(entry: LibraryCopy, local_id: str, directory: str) -> tuple[Field
         "originCwd": worktree[0] if worktree else directory,
     }
     if local_id != record.id:
-        title = f"{record.title or 'Untitled'} (from {entry.machine})"
+        title = f"{record.title or 'Untitled'} (from {copy.machine})"
         fields = with_values(
             fields, dict.fromkeys(LINEAGE) | {"sessionId": f"local_{local_id}", "title": title}
         )
     name = fields.get("sessionId")
     if not (isinstance(name, str) and name.startswith("local_") and UUID.fullmatch(name[6:])):
-        raise HoldBack("damaged", f"its row in {entry.folder} has a bad id, and is passed over")
+        raise HoldBack("damaged", f"its row in {copy.folder} has a bad id, and is passed over")
     identifier = name[6:].lower()
     facts = read_row_facts(codec.encode(fields), identifier)
     if facts.damage:
-        raise HoldBack("damaged", f"its row in {entry.folder} is passed over: {facts.damage}")
+        raise HoldBack("damaged", f"its row in {copy.folder} is passed over: {facts.damage}")
     return fields, Row("", identifier, Stat(0, 0, record.row_mtime_ns, 0, 0, 0, 1), facts)

@@ -5,16 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
-from ccs.claude import UUID
+from ccs.claude.desktop.sidebars import UUID
+from ccs.library.store import records
 from ccs.library.store.interface import LibraryCopy, LibraryStore
-from ccs.library.store.records import (
-    LARGEST_RECORD,
-    MACHINE,
-    RECORD_NAME,
-    File,
-    NewerFormat,
-    parse_record,
-)
+from ccs.library.store.records import File, NewerFormat
 from ccs.messages import HoldBack, Kind, Problem, cannot_read, why
 from journal import Disk, Stat, file_digest, parse_private_name
 
@@ -42,7 +36,7 @@ class FolderStore(LibraryStore):
         self._folder = folder
 
     def copies(self, wanted: Callable[[str], bool]) -> Iterator[LibraryCopy]:
-        for machine in self._folders(self._folder, MACHINE.fullmatch):
+        for machine in self._folders(self._folder, records.MACHINE.fullmatch):
             for name in self._folders(os.path.join(self._folder, machine), UUID.fullmatch):
                 if wanted(name.lower()) and (copy := self._read_copy(machine, name)):
                     yield copy
@@ -99,9 +93,9 @@ class FolderStore(LibraryStore):
         try:
             names = self._disk.names(folder)
             present = [n for n in names if not self._is_conflict_copy(os.path.join(folder, n))]
-            if RECORD_NAME in present:
-                data = read_small_file(self._disk, os.path.join(folder, RECORD_NAME))
-                return LibraryCopy(machine, folder, parse_record(data, name))
+            if records.RECORD_NAME in present:
+                data = read_small_file(self._disk, os.path.join(folder, records.RECORD_NAME))
+                return LibraryCopy(machine, folder, records.parse_record(data, name))
             if any(each.endswith((".jsonl", ".icloud")) for each in present):
                 message = "its record has not arrived, or is a placeholder."
                 self.problems[folder] = Problem("not_found", message, _LATER)
@@ -114,7 +108,7 @@ class FolderStore(LibraryStore):
 def read_small_file(disk: Disk, path: str) -> bytes:
     """Read a record or a machine's file. Raises ValueError for anything that cannot be one."""
     found = disk.stat(path)
-    if found and not (found.is_file and found.size <= LARGEST_RECORD):
+    if found and not (found.is_file and found.size <= records.LARGEST_RECORD):
         raise ValueError("it is a link, a folder or far too large")
     return disk.read(path)
 

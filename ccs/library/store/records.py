@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ccs.claude import UUID, Belonging, Place, belonging_at
+from ccs.claude.belongings import Belonging, Place, belonging_at
+from ccs.claude.desktop.sidebars import UUID
 from ccs.stored import Stored
 from journal import codec, parse_private_name
 

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from ccs.core import Workspace, about_of
+from ccs.core.plan import about_of
+from ccs.core.workspace import Workspace
 from ccs.messages import Refusal
 from ccs.sidebars.mirror.merge import agreement
 from ccs.stored import Baseline

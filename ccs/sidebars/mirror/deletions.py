@@ -4,8 +4,11 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ccs.claude import Document, Row, Sidebar, Survey
-from ccs.core import Plan
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.documents import Document
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.messages import HoldBack, Problem, short, suggest, why
 from ccs.sidebars.row_rules import read_to_change, require_readable_copies
 from journal import Effect

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ccs.claude import Fields, Row, RowFacts, same_sessions
+from ccs.claude.desktop.rows import Row, RowFacts
+from ccs.claude.documents import Fields
+from ccs.claude.sessions import same_sessions
 from journal import codec, digest_of
 
 # By row id: the values that all sidebars had when they last agreed.
@@ -17,7 +19,7 @@ _VALUES: dict[str, Callable[[RowFacts], Fields]] = {
 }
 
 
-def recency(row: Row) -> tuple[int, int, str]:
+def _recency(row: Row) -> tuple[int, int, str]:
     """Greater wins."""
     facts = row.facts
     return row.stat.mtime_ns, facts.last_activity or 0, digest_of([codec.encode([row.id, facts])])
@@ -54,7 +56,7 @@ def _winner(name: str, rows: list[Row], agreed: Agreed, made_up: MadeUp) -> Row:
         value, before = _VALUES[name](row.facts), agreed.get(row.id, {}).get(name)
         titled = name != "title" or bool(row.facts.title)
         genuine = name != "title" or not made_up(row)
-        return titled, genuine, before is not None and before != value, recency(row)
+        return titled, genuine, before is not None and before != value, _recency(row)
 
     return max(rows, key=rank)
 

@@ -4,33 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ccs.claude import Row, Sidebar, Survey, same_sessions
-from ccs.core import (
-    APP_CLOSED,
-    Plan,
-    Workspace,
-    choose_sidebar,
-    choose_source,
-    describe_sidebar,
-    matching_rows,
-    objection,
-    survey_to_change,
-)
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import Sidebar
+from ccs.claude.sessions import same_sessions
+from ccs.claude.survey import Survey
+from ccs.core.choosing import choose_sidebar, choose_source, describe_sidebar, matching_rows
+from ccs.core.guards import objection, survey_to_change
+from ccs.core.plan import APP_CLOSED, Plan
+from ccs.core.workspace import Workspace
 from ccs.messages import SEE_ACCOUNTS, SEE_DOCTOR, Problem, count, option, refuse
+from ccs.sidebars import row_rules
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.mirror.baseline import refresh_baseline
 from ccs.sidebars.mirror.deletions import Deletions
 from ccs.sidebars.mirror.snapshots import take_todays_snapshot
 from ccs.sidebars.mirror.updates import Updates, has_made_up_title
 from ccs.sidebars.row_fields import for_other_sidebar, with_values
-from ccs.sidebars.row_rules import (
-    Destination,
-    Skip,
-    copy_row,
-    latest_first,
-    read_allowed,
-    unfit_source,
-)
+from ccs.sidebars.row_rules import Destination, Skip
 from ccs.sidebars.signed_in import MAKE_ANOTHER_SIDEBAR, is_never_shown, require_writable
 from ccs.stored import Baseline
 from journal import codec
@@ -145,13 +135,13 @@ def _offered(plan: Plan, survey: Survey, rows: list[Row], updates: Updates) -> l
     named = {row.id for row in rows if row.path not in made_up}
     # A title decides between ids and between copies, but never what a name opens.
     alike: dict[tuple[str, str | None], list[Row]] = {}
-    for row in sorted(rows, key=lambda row: (row.id not in named, latest_first(row))):
+    for row in sorted(rows, key=lambda row: (row.id not in named, row_rules.latest_first(row))):
         if not updates.is_repointed(row):
             alike.setdefault((row.id, row.facts.opens), []).append(row)
     offered = []
     for row in (min(copies, key=lambda row: row.path in made_up) for copies in alike.values()):
         with plan.holding(row.label):
-            if skip := unfit_source(survey, row):
+            if skip := row_rules.unfit_source(survey, row):
                 plan.skipped[skip.value] += 1
             else:
                 offered.append(row)
@@ -194,8 +184,8 @@ class _Additions:
     def _add(self, destination: Destination, row: Row) -> None:
         with self._plan.holding(row.label):
             if row.path not in self._copies:
-                fields = for_other_sidebar(read_allowed(self._survey, row))
+                fields = for_other_sidebar(row_rules.read_allowed(self._survey, row))
                 fields = with_values(fields, self._updates.values_for(row))
                 self._copies[row.path] = codec.encode(fields)
             detail = f"new in {destination.sidebar.name}"
-            copy_row(self._plan, destination, row, self._copies[row.path], detail=detail)
+            row_rules.copy_row(self._plan, destination, row, self._copies[row.path], detail=detail)

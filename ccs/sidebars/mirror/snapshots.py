@@ -11,8 +11,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ccs.claude import UUID, Fields, Sidebar, Survey, read_row_facts
-from ccs.core import Workspace
+from ccs.claude.desktop.rows import read_row_facts
+from ccs.claude.desktop.sidebars import UUID, Sidebar
+from ccs.claude.documents import Fields
+from ccs.claude.survey import Survey
+from ccs.core.workspace import Workspace
 from ccs.messages import why
 from ccs.sidebars.row_fields import filed_under, for_other_sidebar
 from journal import Disk, codec, own_files
@@ -44,7 +47,7 @@ class _Index(Struct):
     rows: list[SavedRow]
 
 
-def sidebar_key(sidebar: Sidebar) -> str:
+def _sidebar_key(sidebar: Sidebar) -> str:
     return f"{sidebar.account}/{sidebar.org}"
 
 
@@ -78,7 +81,7 @@ class Snapshots:
         buffer, index = io.BytesIO(), _Index(FORMAT, [])
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for number, sidebar in enumerate(sidebars, 1):
-                key = sidebar_key(sidebar)
+                key = _sidebar_key(sidebar)
                 rows = {row.path: row for row in sidebar.rows if row.healthy}
                 for path in (*rows, *sidebar.markers.values()):
                     member = f"{number}/{key}/{os.path.basename(path)}"
@@ -110,7 +113,7 @@ class Snapshots:
 
         The newest day comes first, and within a day this sidebar's own row.
         """
-        key, found = sidebar_key(sidebar), self._by_name.get(name, [])
+        key, found = _sidebar_key(sidebar), self._by_name.get(name, [])
         for path, saved in sorted(found, key=lambda f: (f[0], f[1].sidebar == key), reverse=True):
             try:
                 data = self._member(path, saved.member)

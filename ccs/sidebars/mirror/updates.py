@@ -5,20 +5,17 @@ from functools import partial
 
 from msgspec import structs
 
-from ccs.claude import Fields, Row, Survey, same_sessions
-from ccs.core import Plan
+from ccs.claude.desktop.rows import Row
+from ccs.claude.documents import Fields
+from ccs.claude.sessions import same_sessions
+from ccs.claude.survey import Survey
+from ccs.core.plan import Plan
 from ccs.messages import HoldBack, Problem, quoted, suggest
+from ccs.sidebars import row_rules
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_fields import POINTING, made_up_title, with_values
-from ccs.sidebars.row_rules import (
-    Destination,
-    doubt_about_age,
-    latest_first,
-    read_row,
-    read_to_change,
-    require_readable_copies,
-)
+from ccs.sidebars.row_rules import Destination
 from journal import codec
 
 
@@ -106,8 +103,8 @@ class Updates:
 
     def _write(self, update: _Update) -> None:
         row, plan = update.row, self._plan
-        require_readable_copies(self._survey, row)
-        document, fields = read_to_change(self._survey, row)
+        row_rules.require_readable_copies(self._survey, row)
+        document, fields = row_rules.read_to_change(self._survey, row)
         edit = plan.replace(
             document, codec.encode(with_values(fields, update.values)), update.mtime_ns
         )
@@ -119,7 +116,7 @@ class Updates:
         message = "its rows do not line up between the sidebars, so none is refreshed."
         step = suggest("doctor") + " shows any listed twice, and " + suggest("sync", update=True)
         problem = Problem("conflict", message, step + " makes one sidebar follow another.")
-        self._plan.hold(min(alike, key=latest_first).label, problem)
+        self._plan.hold(min(alike, key=row_rules.latest_first).label, problem)
 
     def _follow_pointers(self, alike: list[Row]) -> set[Row]:
         """Returns the rows that could not follow."""
@@ -137,16 +134,12 @@ class Updates:
     def _leader(self, row: Row) -> Row | None:
         """The namesake, opening another conversation, that this row should follow."""
         destination = self._destinations.get(row.sidebar_path)
-        namesakes = [
-            twin
-            for twin in self._survey.rows_by_id[row.id]
-            if twin.path in self._rows
-            and (twin is row or twin.sidebar_path in self._sources)
-            and twin.facts.opens in self._survey.projects.transcripts
-        ]
+        twins = (twin for twin in self._survey.rows_by_id[row.id] if twin.path in self._rows)
+        offered = (twin for twin in twins if twin is row or twin.sidebar_path in self._sources)
+        namesakes = [t for t in offered if t.facts.opens in self._survey.projects.transcripts]
         if destination is None or all(twin.facts.opens == row.facts.opens for twin in namesakes):
             return None
-        leader = min(namesakes, key=latest_first)
+        leader = min(namesakes, key=row_rules.latest_first)
         opens = leader.facts.opens or ""
         return None if opens == row.facts.opens or destination.deleted_for(row, opens) else leader
 
@@ -156,12 +149,12 @@ class Updates:
         by_hand = partial(
             suggest, "sync", source=names[0], to=names[1], only=row.id[:8], update=True
         )
-        if doubt := doubt_about_age(leader, row):
+        if doubt := row_rules.doubt_about_age(leader, row):
             message = f"opening the other conversation {doubt}."
             raise HoldBack("needs_consent", message, by_hand() + " accepts that.")
-        require_readable_copies(self._survey, row)
-        read_to_change(self._survey, row)
-        source = read_row(self._survey, leader)[1]
+        row_rules.require_readable_copies(self._survey, row)
+        row_rules.read_to_change(self._survey, row)
+        source = row_rules.read_row(self._survey, leader)[1]
         destination = self._destinations[row.sidebar_path]
         or_else = by_hand(allow_orphan=True) + " accepts that."
         detail, _ = pointers.repoint(destination, row, leader.facts.opens, or_else=or_else)

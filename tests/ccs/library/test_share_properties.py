@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 from ccs import api
 from ccs.demo.made_up import MadeUpHome, made_up_id
 from journal.disk import own_files
-from journal.disk.simulated import SimulatedDisk
 from tests.crash.world import LIBRARY, workspace
+from tests.support.simulated_disk import SimulatedDisk
 
 NAMES = ["desktop", "laptop", "server"]
 CONVERSATIONS = ["one", "two"]

@@ -14,7 +14,7 @@ from ccs.claude.locations import System
 from journal import codec
 from journal.disk import own_files
 from journal.disk.private_names import parse_private_name
-from journal.disk.simulated import SimulatedDisk
+from tests.support.simulated_disk import SimulatedDisk
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 

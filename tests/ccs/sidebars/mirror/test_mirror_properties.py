@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, example, given, settings, strategies as st
 
 from ccs import api
 from ccs.demo.made_up import HOUR_MS, MadeUpHome, made_up_id
-from journal.disk.simulated import SimulatedDisk
 from tests.crash.world import HOME, is_row, workspace
 from tests.support.accounts import name_of, row_id
+from tests.support.simulated_disk import SimulatedDisk
 
 QUICK = settings(
     max_examples=80,

@@ -1,9 +1,9 @@
-"""Findings that only a person, or `ccs recover`, can mend."""
+"""What is wrong around the sessions: the journal, links, permissions, who is signed in."""
 
 from collections.abc import Iterator
 
-from ccs.claude import accounts_named
-from ccs.core import abandoning
+from ccs.claude.identity import accounts_named
+from ccs.core.applying import abandoning
 from ccs.doctor.findings import Checkup, Diagnosis
 from ccs.messages import RECOVER, cannot_read, suggest
 from ccs.sidebars.signed_in import describe_identity

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from journal.disk.interface import Busy, CannotSwap
-from journal.disk.simulated import SimulatedDisk
+from tests.support.simulated_disk import SimulatedDisk
 
 A, B, FOLDER = (os.path.join(os.sep, name) for name in ("a", "b", "folder"))
 

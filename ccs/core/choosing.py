@@ -1,11 +1,14 @@
-"""Turns what a person typed into sessions, or into rows of a sidebar."""
+"""Turns what a person typed into sessions, rows or a sidebar."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ccs.claude import Row, Session, Survey
-from ccs.core.plan import Plan
-from ccs.messages import SEE_LIST, Problem, quoted, refuse, short
+from ccs.claude.desktop.rows import Row
+from ccs.claude.desktop.sidebars import UUID, Sidebar
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.messages import NO_SIDEBAR, SEE_LIST, Refusal, count, quoted, refuse, short
 
 _MOST_CANDIDATES = 15
 
@@ -15,7 +18,7 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split()).strip("“”").removesuffix("…")
 
 
-def has_id(session: Session, prefix: str) -> bool:
+def _has_id(session: Session, prefix: str) -> bool:
     bare = prefix.removeprefix("local_").removesuffix(".jsonl").removesuffix(".json")
     ids = [session.id, (session.transcript_id or "").lower(), *(row.id for row in session.rows)]
     return bool(bare) and any(identifier.startswith(bare) for identifier in ids)
@@ -25,7 +28,7 @@ def matching(sessions: Iterable[Session], text: str) -> list[Session]:
     folded = fold(text)
     if not folded:
         raise refuse("invalid", "The text to look for is blank.", "Give part of a title or an id.")
-    return [s for s in sessions if s.has_title(folded) or has_id(s, folded)]
+    return [s for s in sessions if s.has_title(folded) or _has_id(s, folded)]
 
 
 def choose_session(sessions: Sequence[Session], text: str) -> Session:
@@ -40,7 +43,7 @@ def choose_session(sessions: Sequence[Session], text: str) -> Session:
     long_enough = len(folded) >= len(short("0" * 36))
     found = (
         [session for session in found if long_enough and session.id.startswith(folded)]
-        or [session for session in found if long_enough and has_id(session, folded)]
+        or [session for session in found if long_enough and _has_id(session, folded)]
         or found
     )
     distinct = _latest_of_each(found)
@@ -99,12 +102,52 @@ def matching_rows(survey: Survey, rows: Sequence[Row], text: str | None) -> Sequ
     return found
 
 
-def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Session]:
-    found = []
-    for identifier in dict.fromkeys(each.lower().removeprefix("local_") for each in ids):
-        if session := survey.session_by_id.get(identifier):
-            found.append(session)
-        else:
-            problem = Problem("not_found", "this machine has no transcript or row of it")
-            plan.hold(short(identifier), problem)
-    return found
+def describe_sidebar(survey: Survey, sidebar: Sidebar, *, path: bool = True) -> str:
+    email = survey.email_of(sidebar.account)
+    name = f"{sidebar.name} ({email})" if email else sidebar.name
+    return f"{name}, {count(len(sidebar.rows), 'row')}, at {sidebar.path}" if path else name
+
+
+def matching_sidebars(survey: Survey, text: str, among: Sequence[Sidebar]) -> list[Sidebar]:
+    wanted = text.strip().casefold()
+    if not wanted:
+        return []
+    if printed := re.match(r"([0-9a-f-]+/[0-9a-f-]+)[ ,]", wanted):
+        wanted = printed[1]
+    account, slash, org = wanted.partition("/")
+    by_id = [s for s in among if wanted in s.account or wanted in s.org]
+    by_id += [s for s in among if slash and s.account.startswith(account) and s.org.startswith(org)]
+    emails = {account: email.address.casefold() for account, email in survey.emails.items()}
+    return (
+        [sidebar for sidebar in among if emails.get(sidebar.account) == wanted]
+        or [s for s in among if s in by_id or wanted in emails.get(s.account, "")]
+        or [s for s in among if any(wanted in p for p in _spellings(survey, s.path))]
+    )
+
+
+def _spellings(survey: Survey, path: str) -> list[str]:
+    """The path in full, and as ccs prints it."""
+    forms = [path, path.replace(survey.locations.home, "~", 1)]
+    return [p.casefold() for f in forms for p in (f, UUID.sub(lambda m: short(m[0]), f))]
+
+
+def choose_sidebar(survey: Survey, text: str, or_among: Sequence[Sidebar] = ()) -> Sidebar:
+    """`or_among` are tried only if none of the sidebars in use matches."""
+    among = survey.sidebars
+    found = matching_sidebars(survey, text, among) or matching_sidebars(survey, text, or_among)
+    if len(found) == 1:
+        return found[0]
+    if not among:
+        raise Refusal(NO_SIDEBAR)
+    problem = f"matches {len(found)} sidebars" if found else "matches no sidebar"
+    if "@" in text and not found and any(s.account not in survey.emails for s in among):
+        problem += ". An email is known only if ccs has run while that account was signed in"
+    message = f"{quoted(text) if text.strip() else 'A blank name'} {problem}."
+    choices = [describe_sidebar(survey, sidebar) for sidebar in found or among]
+    raise refuse("ambiguous" if found else "not_found", message, "Name one of these", among=choices)
+
+
+def choose_source(survey: Survey, text: str) -> Sidebar:
+    """A sidebar to copy from, which an empty one cannot be meant as. The app may have left it."""
+    filled = [s for s in matching_sidebars(survey, text, survey.sidebars) if s.rows or s.unreadable]
+    return filled[0] if len(filled) == 1 else choose_sidebar(survey, text, survey.all_sidebars)
