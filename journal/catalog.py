@@ -44,8 +44,7 @@ class Totals(Struct, kw_only=True):
 class Catalog:
     def __init__(self, disk: Disk, ops_folder: str) -> None:
         """An empty one, until `load` or `rebuild`."""
-        self.disk = disk
-        self.ops_folder = ops_folder
+        self.disk, self.ops_folder = disk, ops_folder
         self.totals = Totals(format=FORMAT)
         self._folder = os.path.dirname(ops_folder)
         self._totals_path = os.path.join(self._folder, "catalog.json")

@@ -57,12 +57,9 @@ class Journal:
         remember: Remember = lambda log: None,
     ) -> None:
         """`roots` are the only folders and files that operations may touch, beside their own."""
-        self.disk = disk
-        self.folder = folder
+        self.disk, self.folder = disk, folder
         self.ops_folder = os.path.join(folder, "ops")
-        self.protocols = protocols
-        self.roots = roots
-        self.remember = remember
+        self.protocols, self.roots, self.remember = protocols, roots, remember
 
     def operations(self, starting: str = "") -> list[Log | UnreadableLog]:
         """Those whose id starts so, newest first. It reads each one's log."""

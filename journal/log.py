@@ -64,9 +64,7 @@ class Log:
     ) -> None:
         if not lines:
             raise Damaged("it holds no complete record")
-        self._disk = disk
-        self._lines = lines
-        self.folder = folder
+        self._disk, self._lines, self.folder = disk, lines, folder
         self.path = os.path.join(folder, LOG_NAME)
         self.entries = _parse(lines)
         assert isinstance(self.entries[0].record, Planned)

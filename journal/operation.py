@@ -67,11 +67,8 @@ class Operation:
         progress: Progress,
     ) -> None:
         site = Site(disk, log.op_id, log.copy_path, contents)
-        self.disk = disk
-        self.log = log
-        self.guard = guard
-        self.remember = remember
-        self.progress = progress
+        self.disk, self.log, self.guard = disk, log, guard
+        self.remember, self.progress = remember, progress
         self.groups = {i: steps_for(site, group) for i, group in log.active_groups.items()}
         # Set once recovery has failed too: from then on, no file may stop the operation's end.
         self.last_attempt = False

@@ -36,8 +36,7 @@ class Protocol:
         self.version: int = succeeds.version + 1 if succeeds else 1
         earlier = succeeds.versions if succeeds else {}
         self.versions: dict[int, Protocol] = {**earlier, self.version: self}
-        self.work = work
-        self.admits = admits
+        self.work, self.admits = work, admits
         self.phases = tuple(str(state) for state in machine.states)
         assert self.phases[0] == machine.initial == PLANNED
         assert set(machine.events) == {ADVANCE, ABORT}

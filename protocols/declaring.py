@@ -5,17 +5,9 @@ from itertools import pairwise
 
 from transitions import Machine
 
+from journal import protocol
 from journal.operation import Work
-from journal.protocol import (
-    ABORT,
-    ABORTING,
-    ADVANCE,
-    COMMITTED,
-    COMPLETED,
-    PLANNED,
-    ROLLED_BACK,
-    Protocol,
-)
+from journal.protocol import ABORTING, COMMITTED, COMPLETED, PLANNED, ROLLED_BACK, Protocol
 from journal.records import Append, Copy, Drop, Edit, Effect
 from protocols import phases, rollback
 
@@ -55,9 +47,9 @@ def declare(
         auto_transitions=False,
     )
     for source, destination in pairwise(forward):
-        machine.add_transition(ADVANCE, source, destination)
-    machine.add_transition(ABORT, [*reversible], ABORTING)
-    machine.add_transition(ABORT, ABORTING, ROLLED_BACK)
+        machine.add_transition(protocol.ADVANCE, source, destination)
+    machine.add_transition(protocol.ABORT, [*reversible], ABORTING)
+    machine.add_transition(protocol.ABORT, ABORTING, ROLLED_BACK)
     return Protocol(name, machine, {**_SHARED_WORK, **after_commit}, admits, succeeds)
 
 

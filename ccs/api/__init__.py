@@ -39,11 +39,10 @@ if TYPE_CHECKING:
     from ccs.history.audit import AuditTrail, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, propose_recovery, recover
     from ccs.history.undo import plan_undo
+    from ccs.library.care import include, plan_exclude, plan_library_move, plan_prune
     from ccs.library.hook import plan_hook, publish_turn
     from ccs.library.importing.restore import plan_restore
     from ccs.library.overview import LibraryOverview, library_overview
-    from ccs.library.pruning import include, plan_exclude, plan_prune
-    from ccs.library.relocating import plan_library_move
     from ccs.library.settings import (
         name_machine,
         propose_library,

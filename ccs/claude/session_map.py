@@ -22,8 +22,7 @@ class SessionMap:
         self.sidebars = sidebars
         self.rows = [row for sidebar in sidebars for row in sidebar.rows]
         self.drafts = [draft for sidebar in sidebars for draft in sidebar.drafts]
-        self._transcripts = transcripts
-        self._released_as_deleted = released_as_deleted
+        self._transcripts, self._released_as_deleted = transcripts, released_as_deleted
 
     @cached_property
     def sessions(self) -> list[Session]:

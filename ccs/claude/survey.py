@@ -27,8 +27,7 @@ class Survey(SessionMap):
     def __init__(
         self, disk: Disk, locations: Locations, processes: Callable[[], Sequence[Process]]
     ) -> None:
-        self.disk = disk
-        self.locations = locations
+        self.disk, self.locations = disk, locations
         self.profile = locations.profile
         self.now = time.time_ns() // 1_000_000
         self._processes = processes

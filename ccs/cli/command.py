@@ -22,9 +22,7 @@ class Call:
     """One run of one command."""
 
     def __init__(self, argv: Sequence[str], args: Namespace, out: Output) -> None:
-        self.argv = argv
-        self.args = args
-        self.out = out
+        self.argv, self.args, self.out = argv, args, out
         self.change: tuple[str, int] | None = None
 
     def made(self, what: str = "the setting is saved", exit_code: int = DONE) -> None:

@@ -26,8 +26,7 @@ def printable(text: str) -> str:
 class Redactor:
     def __init__(self, home: str | None = None, *, verbose: bool = False, options: str = ""):
         """`options` are added to each ccs command that a message suggests."""
-        self._verbose = verbose
-        self._options = options
+        self._verbose, self._options = verbose, options
         self._home = re.compile(rf"(?<![\w.-]){re.escape(home)}{_NAME_ENDS}") if home else None
 
     @staticmethod

@@ -1,39 +1,27 @@
 """The one way from a plan to the disk."""
 
-import os
 from collections.abc import Callable, Sequence
 
 import msgspec
 
 from ccs.core.guards import objection
-from ccs.core.locking import changing_settings, exclusive, no_journal, unfinished
+from ccs.core.locking import changing_settings, earlier_operation, exclusive, unwritable_journal
 from ccs.core.outcomes import Held, Outcome, changes_of, held_from, held_in
 from ccs.core.plan import Plan
 from ccs.core.undoable import can_undo
 from ccs.core.workspace import Workspace
-from ccs.messages import Problem, Refusal, Text, refuse, suggest
+from ccs.messages import Refusal, refuse
 from ccs.stored import Settings, SettingsChange
-from journal import (
-    COMPLETED,
-    Conflict,
-    Group,
-    Intent,
-    Journal,
-    Log,
-    Progress,
-    UnreadableLog,
-    own_files,
-    quiet,
-)
+from journal import COMPLETED, Conflict, Group, Intent, Journal, Log, Progress, quiet
 
 
 def preview(workspace: Workspace, plan: Plan) -> Outcome:
     """Say what `apply` would do, with any refusal that it would meet. Changes nothing."""
     journal = workspace.journal()
     groups, outcome = _ready(workspace, journal, plan)
-    problem = _blocker(journal)
+    problem = earlier_operation(journal)
     if groups and not problem:
-        problem = _unwritable(journal) or objection(workspace, plan.guards)
+        problem = unwritable_journal(journal) or objection(workspace, plan.guards)
     outcome.refusal = workspace.wording.text(problem.words) if problem else None
     return outcome
 
@@ -49,7 +37,7 @@ def apply(
     """Carry out a plan as one operation. Raises Refusal if it cannot start or has to stop."""
     journal = workspace.journal()
     if not plan.groups and not plan.undoes:
-        if blocker := _blocker(journal):
+        if blocker := earlier_operation(journal):
             raise Refusal(blocker)
         if plan.settings != SettingsChange():
             with changing_settings(workspace) as settings:
@@ -58,7 +46,7 @@ def apply(
         return _ready(workspace, journal, plan)[1]
     with exclusive(journal):
         guards = sorted(plan.guards) if plan.groups else []
-        if refusal := _blocker(journal) or objection(workspace, guards):
+        if refusal := earlier_operation(journal) or objection(workspace, guards):
             raise Refusal(refusal)
         groups, outcome = _ready(workspace, journal, plan)
         change = _change_for(plan, outcome)
@@ -114,32 +102,6 @@ def guard_for(workspace: Workspace) -> Callable[[tuple[str, ...]], None]:
             raise Conflict(str(problem.message).removesuffix("."))
 
     return guard
-
-
-def abandoning(op_id: str) -> Text:
-    """The command that closes an operation whose log is damaged."""
-    return suggest("recover", resolve=op_id, abandon=True, apply=True)
-
-
-def damaged_log(op_id: str, reason: str) -> Problem:
-    """The problem that an unfinished operation's log cannot be read."""
-    message = f"The log of operation {op_id} cannot be trusted: {reason}. No file was touched."
-    return Problem("damaged", message, "To close it as it is, run " + abandoning(op_id) + ".")
-
-
-def _blocker(journal: Journal) -> Problem | None:
-    for operation in journal.unfinished():
-        if isinstance(operation, UnreadableLog):
-            return damaged_log(operation.op_id, operation.why)
-        return unfinished(operation.op_id)
-    return None
-
-
-def _unwritable(journal: Journal) -> Problem | None:
-    missing = own_files.missing_folders(journal.disk, journal.ops_folder)
-    if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
-        return None
-    return no_journal(journal, "it is not writable")
 
 
 def _ready(workspace: Workspace, journal: Journal, plan: Plan) -> tuple[list[Group], Outcome]:

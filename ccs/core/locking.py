@@ -1,13 +1,13 @@
-"""The one lock that every change takes, be it to Claude's files or to ccs's own settings."""
+"""The one lock that every change takes, and the states of the journal that block a change."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ccs.core.workspace import Workspace
-from ccs.messages import RECOVER, RUN_RECOVER, Problem, Refusal, refuse, why
+from ccs.messages import RECOVER, RUN_RECOVER, Problem, Refusal, Text, refuse, suggest, why
 from ccs.stored import Settings
-from journal import Busy, Journal, Log, Stopped, own_files
+from journal import Busy, Journal, Log, Stopped, UnreadableLog, own_files
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def exclusive(journal: Journal) -> Iterator[None]:
         step = "Put that right, then run " + RECOVER + "."
         raise refuse("stopped", f"Stopped halfway: {error}. Nothing is lost.", step) from None
     except OSError as error:
-        raise Refusal(no_journal(journal, why(error))) from None
+        raise Refusal(_no_journal(journal, why(error))) from None
 
 
 @contextmanager
@@ -38,15 +38,15 @@ def changing_settings(workspace: Workspace) -> Iterator[Settings]:
         before.trust_signed_helper = settings.trust_signed_helper
         for log in journal.unfinished() if settings != before else ():
             if isinstance(log, Log) and log.intent.settings:
-                raise Refusal(unfinished(log.op_id))
+                raise Refusal(_unfinished(log.op_id))
 
 
-def unfinished(op_id: str) -> Problem:
+def _unfinished(op_id: str) -> Problem:
     """The problem that an interrupted operation blocks changes."""
     return Problem("unfinished", f"Operation {op_id} is unfinished.", RUN_RECOVER)
 
 
-def no_journal(journal: Journal, reason: str) -> Problem:
+def _no_journal(journal: Journal, reason: str) -> Problem:
     """The problem that the journal cannot be written."""
     message = f"ccs cannot write its journal in {journal.folder} ({reason})."
     return Problem("unwritable", message, "Put that right, or set CCS_HOME to another folder.")
@@ -61,3 +61,29 @@ def _is_running(pid: int) -> bool:
     import psutil
 
     return psutil.pid_exists(pid)
+
+
+def abandoning(op_id: str) -> Text:
+    """The command that closes an operation whose log is damaged."""
+    return suggest("recover", resolve=op_id, abandon=True, apply=True)
+
+
+def damaged_log(op_id: str, reason: str) -> Problem:
+    """The problem that an unfinished operation's log cannot be read."""
+    message = f"The log of operation {op_id} cannot be trusted: {reason}. No file was touched."
+    return Problem("damaged", message, "To close it as it is, run " + abandoning(op_id) + ".")
+
+
+def earlier_operation(journal: Journal) -> Problem | None:
+    for operation in journal.unfinished():
+        if isinstance(operation, UnreadableLog):
+            return damaged_log(operation.op_id, operation.why)
+        return _unfinished(operation.op_id)
+    return None
+
+
+def unwritable_journal(journal: Journal) -> Problem | None:
+    missing = own_files.missing_folders(journal.disk, journal.ops_folder)
+    if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
+        return None
+    return _no_journal(journal, "it is not writable")

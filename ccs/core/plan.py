@@ -65,8 +65,7 @@ class Plan:
     """Made by a planner, shown by a view, and carried out by `ccs.api.apply`."""
 
     def __init__(self, op_type: str, summary: str = "") -> None:
-        self.op_type = op_type
-        self.summary = summary
+        self.op_type, self.summary = op_type, summary
         self.groups: list[Group] = []
         self.contents: dict[str, Content] = {}
         self.guards = {APP_CLOSED}

@@ -31,8 +31,7 @@ class MadeUpHome:
     """Sessions, rows and accounts go by short names, from which their ids follow."""
 
     def __init__(self, disk: Disk, home: str, system: System = System.LINUX) -> None:
-        self.disk = disk
-        self.home = home
+        self.disk, self.home = disk, home
         self.config = os.path.join(home, ".claude")
         self.data_dir = os.path.join(home, *_APP_FOLDERS.get(system, (".config", "Claude")))
         own_files.make_folders(disk, os.path.join(self.config, "sessions"))

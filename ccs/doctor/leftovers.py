@@ -14,16 +14,7 @@ from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.library.files import local_path
 from ccs.library.store.records import MACHINE_NAME, RECORD_NAME
 from ccs.messages import REPAIR, HoldBack, Refusal, problem_of, short
-from journal import (
-    Copy,
-    Drop,
-    Effect,
-    Move,
-    Stat,
-    is_blank_staging,
-    parse_private_name,
-    private_names,
-)
+from journal import Copy, Drop, Effect, Move, Stat, is_blank_staging, private_names
 
 _COMPARE = "Compare them, and keep one."
 _DROPPED = "A staged copy that was dropped is not made again."
@@ -32,7 +23,7 @@ _DROPPED = "A staged copy that was dropped is not made again."
 def check(checkup: Checkup) -> Iterator[Diagnosis]:
     """Report each file that was left behind."""
     for path in checkup.leftovers.paths:
-        if name := parse_private_name(path):
+        if name := private_names.parse_private_name(path):
             message = f"{path} was left under a private name by operation {name.op_id}."
             yield Diagnosis("private_file", "problem", message, REPAIR, path)
         else:
@@ -50,7 +41,11 @@ def mend(mending: Mending) -> None:
         return bool(file and not file.is_transcript), private_names.is_staging(path)
 
     for path in sorted(leftovers.paths, key=turn):
-        was = "left under a private name" if parse_private_name(path) else "in no record"
+        was = (
+            "left under a private name"
+            if private_names.parse_private_name(path)
+            else "in no record"
+        )
         try:
             effects, detail, stays = repair.settle(path)
         except (HoldBack, Refusal, OSError, ValueError) as error:
@@ -73,7 +68,7 @@ class _LeftoverRepair:
             private_names.public_name(path),
             self._survey.stat(path),
         )
-        name, private = os.path.basename(original), parse_private_name(path)
+        name, private = os.path.basename(original), private_names.parse_private_name(path)
         if stat is None:
             raise ValueError("it is gone")
         if private and (keeper := self._leftovers.keeper_of(survey, path)):
@@ -143,7 +138,7 @@ class _LeftoverRepair:
         directory = (session and session.directory) or read_transcript_facts(
             survey.disk, path
         ).directory
-        private = parse_private_name(path)
+        private = private_names.parse_private_name(path)
         whole = file.is_transcript if file else self._is_transcript(original)
         taken = (session and session.copies) or identifier.lower() in self._folder_of
         if taken or not whole or (private and private.role == private_names.LINES):
@@ -165,7 +160,7 @@ class _LeftoverRepair:
 
     def _carry(self, path: str, target: str, stat: Stat) -> Effect:
         """A library's file that has a proper name keeps it: its record may yet arrive."""
-        if parse_private_name(path):
+        if private_names.parse_private_name(path):
             return Move(target, path, stat.size, stat.mtime_ns)
         return Copy(target, path, stat.size, self._survey.digest(path) or "", stat.mtime_ns)
 

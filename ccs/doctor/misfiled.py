@@ -52,8 +52,7 @@ def mend(mending: Mending) -> None:
 
 class _FileRepair:
     def __init__(self, plan: Plan, survey: Survey) -> None:
-        self._plan = plan
-        self._survey = survey
+        self._plan, self._survey = plan, survey
 
     def refile(self, session: Session) -> None:
         require_known_naming(self._survey)

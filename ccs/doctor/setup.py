@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ccs.claude.identity import accounts_named
-from ccs.core.applying import abandoning
+from ccs.core.locking import abandoning
 from ccs.doctor.findings import Checkup, Diagnosis
 from ccs.messages import RECOVER, cannot_read, suggest
 from ccs.sidebars.signed_in import describe_identity

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ccs.core.applying import add_result, damaged_log, guard_for
+from ccs.core.applying import add_result, guard_for
 from ccs.core.guards import objection
-from ccs.core.locking import exclusive
+from ccs.core.locking import damaged_log, exclusive
 from ccs.core.outcomes import Outcome, changes_of
 from ccs.core.plan import SIGNED_IN
 from ccs.core.proposals import STALE, Proposal

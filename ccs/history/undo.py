@@ -96,9 +96,7 @@ class _Reversal:
     def __init__(
         self, plan: Plan, survey: Survey, log: Log, force: bool, reach: Callable[[str], bool]
     ) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._log = log
+        self._plan, self._survey, self._log = plan, survey, log
         self._edits = EditReversal(plan, survey, log)
         self._moves = MoveReversal(survey, self._edits, force)
         self._reach = reach

@@ -9,9 +9,7 @@ from journal import Copy, Drop, Edit, Effect, Log, Move
 
 class EditReversal:
     def __init__(self, plan: Plan, survey: Survey, log: Log) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._log = log
+        self._plan, self._survey, self._log = plan, survey, log
         self.row_at = {row.path: row for row in survey.rows}
 
     def has_copies(self, edit: Edit) -> bool:

@@ -16,9 +16,7 @@ from journal import Edit
 
 class MoveReversal:
     def __init__(self, survey: Survey, edits: EditReversal, force: bool) -> None:
-        self._survey = survey
-        self._edits = edits
-        self._force = force
+        self._survey, self._edits, self._force = survey, edits, force
 
     def back(self, relocation: Relocation, legs: list[TranscriptMove], edits: list[Edit]) -> None:
         edited = {edit.path: edit for edit in edits}

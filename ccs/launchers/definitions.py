@@ -2,7 +2,7 @@
 
 import plistlib
 import re
-from xml.sax.saxutils import escape
+from html import escape
 
 from ccs.launchers.job import Job
 
@@ -84,7 +84,7 @@ def _unit_word(text: str) -> str:
 
 def scheduled_task(job: Job, user: str) -> bytes:
     """The job as Task Scheduler's XML."""
-    program, arguments = map(escape, job.for_windows("ccs.agent.task", "Task Scheduler"))
-    return _TASK.format(
-        description=_DESCRIPTION, user=escape(user), program=program, arguments=arguments
-    ).encode("utf-16")
+    texts = user, *job.for_windows("ccs.agent.task", "Task Scheduler")
+    user, program, line = (escape(text, quote=False) for text in texts)
+    task = _TASK.format(description=_DESCRIPTION, user=user, program=program, arguments=line)
+    return task.encode("utf-16")

@@ -22,9 +22,7 @@ class Library:
     """One library folder, and this machine's name in it. `folder` is a real path."""
 
     def __init__(self, disk: Disk, folder: str, machine: str) -> None:
-        self._disk = disk
-        self.folder = folder
-        self.machine = machine
+        self._disk, self.folder, self.machine = disk, folder, machine
         self.own_folder = os.path.join(folder, machine)
         self.store: LibraryStore = FolderStore(disk, folder)
 

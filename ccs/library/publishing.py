@@ -24,9 +24,7 @@ _RENEW_LIVE_MS = 4 * 60_000
 
 class Publisher:
     def __init__(self, plan: Plan, survey: Survey, library: Library, settings: Settings) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._library = library
+        self._plan, self._survey, self._library = plan, survey, library
         self._machine_id = settings.machine_id
         self._settings = settings
         self._repositories = Repositories(survey.disk)

@@ -117,8 +117,7 @@ class _Selection:
     def __init__(
         self, survey: Survey, library: Library, options: ShareOptions, settings: Settings
     ) -> None:
-        self._survey = survey
-        self._library = library
+        self._survey, self._library = survey, library
         self._since = survey.now - options.days * DAY_MS
         self.settings = settings
         everything = (

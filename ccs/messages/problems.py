@@ -29,9 +29,7 @@ class Problem:
     """What is wrong, and what to do about it. Code decides by `kind`, never by the words."""
 
     def __init__(self, kind: Kind, message: Words, *steps: Words) -> None:
-        self.kind = kind
-        self.message = message
-        self.steps = steps
+        self.kind, self.message, self.steps = kind, message, steps
 
     def within(self, before: str, after: str = "", *steps: Words) -> "Problem":
         """The same problem, with words around its message and with further steps."""

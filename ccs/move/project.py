@@ -63,9 +63,7 @@ def plan_project_move(
 class _ProjectMove:
     def __init__(self, survey: Survey, old: str, new: str, force: bool) -> None:
         self._plan = Plan("move", f"Move project {old} to {new}")
-        self._survey = survey
-        self._old = old
-        self._new = new
+        self._survey, self._old, self._new = survey, old, new
         self._force = force
         self._project_folders = {survey.projects.folder_for(old): old}
 

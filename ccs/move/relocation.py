@@ -25,8 +25,7 @@ class Relocation:
     """Builds one group. Raises Refusal for whatever stops it, having changed no plan."""
 
     def __init__(self, plan: Plan, survey: Survey) -> None:
-        self._plan = plan
-        self._survey = survey
+        self._plan, self._survey = plan, survey
         self._legs: list[TranscriptMove] = []
         self._make: list[str] = []
         self._vacate: list[str] = []

@@ -30,8 +30,7 @@ class Repointing:
 
     def __init__(self, survey: Survey, leaving: Collection[Row] = ()) -> None:
         """Rows that may be `leaving` their transcripts are not relied on to keep them open."""
-        self._survey = survey
-        self._leaving = leaving
+        self._survey, self._leaving = survey, leaving
         self._changes: Counter[str | None] = Counter()
 
     def displacement(self, row: Row, new: str) -> Displacement:

@@ -71,8 +71,7 @@ class Destination:
     """What a sidebar lists, kept up to date as a plan adds to it."""
 
     def __init__(self, survey: Survey, sidebar: Sidebar) -> None:
-        self.survey = survey
-        self.sidebar = sidebar
+        self.survey, self.sidebar = survey, sidebar
         self.by_id = {row.id: row for row in (*sidebar.drafts, *sidebar.rows)}
         self._taken = set(self.by_id)
         self._openers: dict[str | None, set[str]] = defaultdict(set)
@@ -127,10 +126,11 @@ class Destination:
         return self._freed_by.get(transcript_id)
 
 
-def read_row(survey: Survey, row: Row) -> tuple[Document, Fields]:
+def read_row(survey: Survey, row: Row, shape: Any = Fields) -> tuple[Document, Fields]:
+    """A row's file and its fields, read afresh. Raises HoldBack if it has changed."""
     try:
         document = survey.read_row(row)
-        return document, document.fields()
+        return document, codec.decode(document.data, shape)
     except (OSError, ValueError) as error:
         raise HoldBack("unreadable", f"{row.path} cannot be read: {why(error)}") from None
 
@@ -162,10 +162,7 @@ def bytes_for_other_sidebar(survey: Survey, row: Row) -> bytes:
 
 def read_allowed(survey: Survey, row: Row) -> Fields:
     """Nearly all of a row is connector settings, which a copy need not even decode."""
-    try:
-        return dict(codec.decode(survey.read_row(row).data, _Allowed))
-    except (OSError, ValueError) as error:
-        raise HoldBack("unreadable", f"{row.path} cannot be read: {why(error)}") from None
+    return read_row(survey, row, _Allowed)[1]
 
 
 def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Session]:

@@ -8,26 +8,11 @@ from ccs.claude.desktop.sidebars import Sidebar
 from ccs.claude.documents import differences
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
-from ccs.core.choosing import (
-    choose_row,
-    choose_sidebar,
-    choose_source,
-    describe_sidebar,
-    matching_rows,
-)
+from ccs.core import choosing
 from ccs.core.guards import survey_to_change
 from ccs.core.plan import About, Plan
 from ccs.core.workspace import Workspace
-from ccs.messages import (
-    SEE_ACCOUNTS,
-    SEE_DOCTOR,
-    HoldBack,
-    cannot_read,
-    option,
-    refuse,
-    suggest,
-    words,
-)
+from ccs.messages import SEE_ACCOUNTS, SEE_DOCTOR, HoldBack, option, refuse, suggest, words
 from ccs.sidebars import row_rules, signed_in
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_edits import add_built_row
@@ -53,7 +38,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
     survey, options = survey_to_change(workspace), options or SyncOptions()
     plan = Plan("update" if options.update else "sync")
     source, target = _ends(plan, survey, options)
-    ends = (describe_sidebar(survey, sidebar, path=False) for sidebar in (source, target))
+    ends = (choosing.describe_sidebar(survey, sidebar, path=False) for sidebar in (source, target))
     plan.summary = "Sync {} to {}".format(*ends)
     plan.context = [f"From {source.path}", f"To   {target.path}"]
     if options.verbatim:
@@ -66,7 +51,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
     destination = Destination(survey, target)
     sync = _Sync(plan, survey, destination, options)
     revived = sync.choose_revived(source)
-    rows = matching_rows(survey, [*source.rows, *source.drafts], options.only)
+    rows = choosing.matching_rows(survey, [*source.rows, *source.drafts], options.only)
 
     def order(row: Row) -> tuple[object, ...]:
         # A refresh can turn a row away from a conversation, which then needs a row of its own.
@@ -94,11 +79,13 @@ def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Si
         message = option(source=True) + " needs no identity, so there is nothing to settle."
         raise refuse("invalid", message, signed_in.LEAVE_OUT_LIVE)
     else:
-        source = choose_source(survey, options.source)
+        source = choosing.choose_source(survey, options.source)
         others = [sidebar for sidebar in survey.sidebars if sidebar is not source]
     if source.unreadable:
         raise refuse(
-            "unreadable", f"{cannot_read(source.path, source.unreadable)}.", "Mend that first."
+            "unreadable",
+            f"{words.cannot_read(source.path, source.unreadable)}.",
+            "Mend that first.",
         )
     if options.to is None:
         others = [
@@ -109,12 +96,12 @@ def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Si
                 "not_found", "There is no other sidebar to copy to.", signed_in.MAKE_ANOTHER_SIDEBAR
             )
         if len(others) > 1:
-            choices = [describe_sidebar(survey, sidebar) for sidebar in others]
+            choices = [choosing.describe_sidebar(survey, sidebar) for sidebar in others]
             message = "Say which sidebar to copy to, with " + option(to="SIDEBAR")
             raise refuse("ambiguous", message, among=choices)
         return source, signed_in.require_writable(others[0])
     target = signed_in.require_writable(
-        choose_sidebar(survey, options.to, or_among=survey.all_sidebars)
+        choosing.choose_sidebar(survey, options.to, or_among=survey.all_sidebars)
     )
     if target is source and options.source is not None:
         both = option(source=True) + " and " + option(to=True)
@@ -134,16 +121,15 @@ class _Sync:
     def __init__(
         self, plan: Plan, survey: Survey, destination: Destination, options: SyncOptions
     ) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._destination = destination
+        self._plan, self._survey, self._destination = plan, survey, destination
         self._options = options
         self._pointers = Repointing(survey)
         self._refreshed: set[str] = set()
 
     def choose_revived(self, source: Sidebar) -> list[Row]:
         return [
-            choose_row(self._survey, source.rows, text) for text in self._options.include_deleted
+            choosing.choose_row(self._survey, source.rows, text)
+            for text in self._options.include_deleted
         ]
 
     def carry(self, row: Row, *, revive: bool) -> Skip | None:
@@ -246,8 +232,8 @@ def _names(fields: list[str]) -> str:
 def plan_copy(workspace: Workspace, ids: Sequence[str], to: str) -> Plan:
     """Plan to list these sessions in the sidebar `to`. One that has no row gets a new one."""
     survey = survey_to_change(workspace)
-    target = signed_in.require_writable(choose_sidebar(survey, to))
-    where = describe_sidebar(survey, target, path=False)
+    target = signed_in.require_writable(choosing.choose_sidebar(survey, to))
+    where = choosing.describe_sidebar(survey, target, path=False)
     plan = Plan("sync", f"Copy {words.count(len(ids), 'session')} to {where}")
     destination = Destination(survey, target)
     sync = _Sync(plan, survey, destination, SyncOptions())

@@ -55,8 +55,7 @@ class Sidebar:
 
 class SidebarScan:
     def __init__(self, disk: Disk, shelf: Shelf[RowFacts]) -> None:
-        self._disk = disk
-        self._shelf = shelf
+        self._disk, self._shelf = disk, shelf
         self.unreadable: dict[str, str] = {}
         self.misplaced_rows: list[str] = []
 

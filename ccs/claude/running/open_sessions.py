@@ -112,9 +112,7 @@ class _Judge:
     def __init__(
         self, disk: Disk, system: System, processes: Callable[[], Sequence[Process]]
     ) -> None:
-        self._disk = disk
-        self._system = system
-        self._processes = processes
+        self._disk, self._system, self._processes = disk, system, processes
 
     def readable(self, path: str, pid: int, record: _Record) -> Cli | None:
         domain = str(record.pid_domain or "").lower()

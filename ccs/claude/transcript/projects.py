@@ -24,8 +24,7 @@ class TreeItem(NamedTuple):
 
 class Projects:
     def __init__(self, disk: Disk, profile: Profile, shelf: Shelf[TranscriptFacts]) -> None:
-        self._disk = disk
-        self._shelf = shelf
+        self._disk, self._shelf = disk, shelf
         self.root = profile.projects
         self.unreadable: dict[str, str] = {}
         self.transcripts: dict[str, list[Transcript]] = {}  # by id, in lower case

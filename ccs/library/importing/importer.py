@@ -56,9 +56,7 @@ class Importer:
     ) -> None:
         self._plan = plan
         self._survey = places.survey
-        self._library = library
-        self._places = places
-        self._seen = seen
+        self._library, self._places, self._seen = library, places, seen
         self._excluded = excluded
         self._rows = ImportedRows(plan, places.survey, seen)
         # By local id: the library file that this plan brings it up to.

@@ -22,11 +22,8 @@ class IncomingCopy:
         self, plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, local_id: str
     ) -> None:
         """`local_id` is the id that it has here: another than the record's only for a fork."""
-        self._plan = plan
-        self._survey = survey
-        self._library = library
-        self._copy = copy
-        self._local_id = local_id
+        self._plan, self._survey, self._library = plan, survey, library
+        self._copy, self._local_id = copy, local_id
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
         self.taken_from: int | None = None  # where in its transcript the lines to bring start

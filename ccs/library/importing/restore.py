@@ -39,9 +39,7 @@ def plan_restore(workspace: Workspace, session: str) -> Plan:
 
 class Restoration:
     def __init__(self, plan: Plan, survey: Survey, library: Library, places: Places) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._library = library
+        self._plan, self._survey, self._library = plan, survey, library
         self._places = places
         self._rows = ImportedRows(plan, survey, Seen())
 

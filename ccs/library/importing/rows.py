@@ -22,9 +22,7 @@ from journal import Edit, Stat, codec
 
 class ImportedRows:
     def __init__(self, plan: Plan, survey: Survey, seen: Seen) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._seen = seen
+        self._plan, self._survey, self._seen = plan, survey, seen
 
     @cached_property
     def _destination(self) -> Destination | Refusal:

@@ -32,8 +32,7 @@ class FolderStore(LibraryStore):
 
     def __init__(self, disk: Disk, folder: str) -> None:
         super().__init__()
-        self._disk = disk
-        self._folder = folder
+        self._disk, self._folder = disk, folder
 
     def copies(self, wanted: Callable[[str], bool]) -> Iterator[LibraryCopy]:
         for machine in self._folders(self._folder, records.MACHINE.fullmatch):

@@ -23,8 +23,7 @@ class _Marker(NamedTuple):
 
 class Deletions:
     def __init__(self, plan: Plan, survey: Survey) -> None:
-        self._plan = plan
-        self._survey = survey
+        self._plan, self._survey = plan, survey
         self.removed: set[str] = set()  # the paths of rows
         self.disputed: set[str] = set()  # the ids of rows that wait for a person
         self.marked: dict[Sidebar, set[str]] = {sidebar: set() for sidebar in survey.sidebars}

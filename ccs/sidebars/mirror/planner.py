@@ -150,9 +150,7 @@ def _offered(plan: Plan, survey: Survey, rows: list[Row], updates: Updates) -> l
 
 class _Additions:
     def __init__(self, plan: Plan, survey: Survey, updates: Updates, skip_archived: bool) -> None:
-        self._plan = plan
-        self._survey = survey
-        self._updates = updates
+        self._plan, self._survey, self._updates = plan, survey, updates
         self._skip_archived = skip_archived
         self._copies: dict[str, bytes] = {}
 

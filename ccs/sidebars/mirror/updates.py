@@ -62,9 +62,7 @@ class Updates:
         sources: Collection[str],
     ) -> None:
         """`rows` are healthy. `destinations` and `sources` go by their sidebars' paths."""
-        self._plan = plan
-        self._survey = survey
-        self._destinations = destinations
+        self._plan, self._survey, self._destinations = plan, survey, destinations
         self._sources = sources
         self._updates: dict[str, _Update] = {}
         self._rows = {row.path: row for row in rows}  # with the pointers that they will have
