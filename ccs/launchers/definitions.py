@@ -1,6 +1,5 @@
 """A job, written as each service manager reads it."""
 
-import plistlib
 import re
 from html import escape
 
@@ -59,12 +58,11 @@ _TASK = """\
 
 
 def launch_agent(job: Job, label: str) -> bytes:
-    keys = {
-        "Label": label,
-        "ProgramArguments": job.command,
-        "EnvironmentVariables": job.environment,
-    }
-    return plistlib.dumps({**keys, "RunAtLoad": True, "KeepAlive": True})
+    """The job as a property list for launchd."""
+    import plistlib  # slow to import, and `undo` and `status` load this module
+
+    keys = {"ProgramArguments": job.command, "EnvironmentVariables": job.environment}
+    return plistlib.dumps({"Label": label, **keys, "RunAtLoad": True, "KeepAlive": True})
 
 
 def systemd_unit(job: Job) -> bytes:
