@@ -24,6 +24,7 @@ from tests.mutants import find_live_functions, mutants_of
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ["tests/journal", "tests/protocols", "--ignore=tests/protocols/test_proofs.py"]
 TESTS += ["tests/fuzz/test_findings.py", "tests/faults/test_drafts.py"]
+TESTS += ["tests/support/test_simulated_disk.py"]
 TOO_SLOW = "not flipped_bit"
 
 
@@ -148,7 +149,7 @@ class Runner:
 def all_modules():
     paths = sorted([*ROOT.glob("journal/**/[a-z]*.py"), *ROOT.glob("protocols/[a-z]*.py")])
     names = (".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths)
-    return [name for name in names if "windows" not in name]
+    return [*(name for name in names if "windows" not in name), "tests.support.simulated_disk"]
 
 
 def main():

@@ -312,3 +312,20 @@ def test_on_windows_the_browser_setting_explains_the_trade_first(open_window, ma
     person.apply()
     assert person.button("Let the browser stay open").isChecked()
     assert api.trusts_signed_helper(workspace)
+
+
+def test_advice_names_the_windows_controls_and_not_flags(open_window, machine, sides):
+    machine.row(sides.personal, "alpha", sides.shop, hours_ago=0, title="alpha, later")
+    person = open_window()
+    person.go("Accounts")
+    person.press("Also refresh sessions that are already there", "Sync")
+    assert "Leave out “Only where mine is newer” to accept that." in person.sees
+    assert "--" not in person.sees.replace(machine.home, "")
+
+
+def test_advice_with_no_control_says_that_it_is_for_a_terminal(open_window, machine, sides):
+    machine.transcript("lost", sides.shop)
+    person = open_window()
+    person.select("Tell me about lost")
+    person.press("Rename", "Continue")
+    assert "--title TITLE` (in a terminal) makes one." in person.sees
