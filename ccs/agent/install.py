@@ -1,4 +1,4 @@
-"""Installs, inspects and runs the agent, which mirrors in the background."""
+"""Installs, removes and reports on the agent, which mirrors and shares in the background."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -18,28 +18,31 @@ from journal import Progress, own_files
 
 
 class AgentStatus(Struct):
-    installed: bool  # the definition exists
+    """Whether the agent is installed and loaded, with its options and its last pass."""
+
+    installed: bool  # the service's file exists
     loaded: bool | None  # the service manager has it; None if it was not or cannot be asked
     manager: str
-    definition: str
+    definition: str  # the path of the service's file
     options: AgentOptions | None
     last_run: AgentRun | None
     log: str
 
 
 class AgentChange(Struct):
-    """What installing or uninstalling did."""
+    """What installing or uninstalling the agent did, and what the service manager will run."""
 
     changed: bool
     manager: str
-    manager_told: bool
-    definition: str
+    manager_told: bool  # the service manager started or stopped the agent
+    definition: str  # the path of the service's file
     command: list[str] = []
     environment: dict[str, str] = {}
     warnings: list[str] = []
 
 
 def agent_status(workspace: Workspace) -> AgentStatus:
+    """Report on the agent. With a named home, the service manager is not asked."""
     manager, installed = manager_for(workspace.locations), agent_installed(workspace)
     set_up = workspace.disk.stat(workspace.stores.path(AgentSetup)) is not None
     return AgentStatus(
@@ -60,7 +63,10 @@ def install_agent(
     data_dirs: Sequence[str] = (),
     environ: Mapping[str, str] = os.environ,
 ) -> AgentChange:
-    """`data_dirs` and `environ` are the workspace's. For a named home, nothing is started."""
+    """Install the agent as a login service, and start it unless the workspace has a named home.
+
+    Pass the `data_dirs` and `environ` that the workspace was opened with: the agent gets the same.
+    """
     where, options = workspace.locations, options or AgentOptions()
     manager, real_home = manager_for(where), workspace.named_home is None
     if options.share:
@@ -80,7 +86,7 @@ def install_agent(
 
 
 def uninstall_agent(workspace: Workspace) -> AgentChange:
-    """The log stays."""
+    """Remove the agent but keep its log. It is stopped too, unless the home is a named one."""
     manager = manager_for(workspace.locations)
     written = (manager.definition, workspace.stores.path(AgentSetup))
     files = list(filter(workspace.disk.stat, written))
@@ -100,7 +106,7 @@ def uninstall_agent(workspace: Workspace) -> AgentChange:
 def propose_agent(
     workspace: Workspace, options: AgentOptions | None, data_dirs: Sequence[str] = ()
 ) -> Proposal:
-    """Without `options`, to remove it. `data_dirs` are the workspace's."""
+    """Propose `install_agent` with these arguments, or `uninstall_agent` if `options` is None."""
     status = agent_status(workspace)
     if options is None:
         summary, meaning = "Turn off the background agent", f"Removes {status.definition}."

@@ -12,6 +12,8 @@ from journal import Disk
 
 
 class AgentOptions(Struct, frozen=True):
+    """What each pass of the agent does: `share` adds sharing, the rest are as in MirrorOptions."""
+
     update: bool = False
     deletions: bool = False
     while_running: bool = False
@@ -24,33 +26,35 @@ class AgentOptions(Struct, frozen=True):
 
 
 class AgentSetup(Stored):
-    """What the agent was installed with."""
+    """The options that the agent was installed with."""
 
     file_name = "agentsetup.json"
     options: AgentOptions = field(default_factory=AgentOptions)
 
 
 class AgentRun(Stored):
-    """One pass. A wait ends by itself or by a person's step; a failure is not expected."""
+    """The record of one pass of the agent: what it did, what it held back, and why it stopped."""
 
     file_name = "agentrun.json"
     at: int = 0  # epoch milliseconds
+    # "waiting" ends by itself or once a person acts; "failed" is an error that nobody expected.
     result: Literal["nothing_to_do", "completed", "waiting", "failed"] = "nothing_to_do"
-    why: str | None = None  # of a wait or a failure
+    why: str | None = None  # the reason for a wait or a failure
     done: list[str] = field(default_factory=list)
     op_ids: list[str] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
 
 
 def last_run(stores: StoredFiles) -> AgentRun | None:
-    with suppress(Refusal):  # the next pass replaces it
+    """The agent's last pass, or None if there was none or its record cannot be read."""
+    with suppress(Refusal):  # the next pass replaces a damaged record
         run = stores.load(AgentRun)
         return run if run.at else None
     return None
 
 
 def standing(run: AgentRun) -> list[str]:
-    """The lines that say what a pass left undone."""
+    """The lines that say what a pass left undone: its wait or failure, and its holds."""
     return [f"{run.result.capitalize()}: {run.why}"] * bool(run.why) + _held_lines(run)
 
 
@@ -72,7 +76,7 @@ class AgentLog:
         """Log and save a pass, and return the lines that were new."""
         lines = standing(run)
         news = run.done + [line for line in lines if line not in self._said]
-        # A pass that was cut short has not looked at what is held.
+        # A pass that was cut short may not have reached the earlier holds, so they still count.
         self._holds = {*_held_lines(run), *(self._holds if run.why else ())}
         self._said = self._holds.union(lines)
         self.write(news)

@@ -13,7 +13,7 @@ _TICK_MS = 500
 
 
 class Watcher:
-    """Collects changes also while a pass runs, so that none falls between two passes."""
+    """Watches folders for changes, during a pass too, so that none is missed between passes."""
 
     def __init__(self, complain: Callable[[str], None]) -> None:
         self._complain = complain
@@ -22,6 +22,7 @@ class Watcher:
         self._batches: Generator[object, None, None] | None = None
 
     def follow(self, folders: Sequence[str]) -> None:
+        """Watch these folders and no others, leaving out any that cannot be reached."""
         wanted = {}
         for folder in folders:
             with suppress(OSError):  # the pass reports it
@@ -41,10 +42,10 @@ class Watcher:
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             )
-            self.changed()  # watching starts with the first batch
+            self.changed()  # the generator watches nothing until it is first read
 
     def changed(self) -> bool:
-        """Waits for a moment."""
+        """Wait about half a second for a change in the watched folders, and say if one came."""
         if self._batches is None:
             time.sleep(_TICK_MS / 1000)
             return False
@@ -69,7 +70,7 @@ def keep_running(
     stopped: Callable[[], bool],
     clock: Callable[[], float] = time.monotonic,
 ) -> AgentRun:
-    """A pass that has begun is always finished. Returns the last."""
+    """Run passes until `stopped`, and return the last. One that has begun is always finished."""
     retry = _SHORTEST_PAUSE
     while True:
         run = one_pass()
@@ -77,7 +78,7 @@ def keep_running(
         # Quitting the app gives no sign, so a wait is tried again: soon at first, then seldom.
         retry = min(retry * 2, LONGEST_PAUSE) if run.why else _SHORTEST_PAUSE
         latest = retry if run.why else LONGEST_PAUSE
-        # A failed pass may have written and taken back, which must not start the next at once.
+        # A failed pass's own writes and rollback look like changes, and must not start the next.
         earliest = latest if run.result == "failed" else _SHORTEST_PAUSE
         while not stopped() and clock() - ended < (earliest if woken else latest):
             woken |= changed()

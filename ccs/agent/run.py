@@ -1,5 +1,3 @@
-"""Runs the agent: passes that recover, mirror and share."""
-
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -25,9 +23,10 @@ def run_agent(
     stopped: Callable[[], bool] = lambda: False,
     tell: Callable[[str], None] = lambda line: None,
 ) -> AgentRun:
-    """Mirror until `stopped`, and return the last pass. `tell` hears what each pass logs.
+    """Run the agent here until `stopped`, or for one pass with `once`, and return the last pass.
 
-    Each pass opens its own workspace, and so finds the app's folders anew.
+    A pass recovers, mirrors and, if asked, shares. Each opens its own workspace, and so finds the
+    app's folders anew. `tell` gets each line that a pass logs. Refuses if an agent is running.
     """
     first = open_workspace()
     with _only_agent(first):
@@ -90,7 +89,7 @@ def _one_pass(open_workspace: Callable[[], Workspace], options: AgentOptions) ->
 
 
 def _recover(workspace: Workspace, options: AgentOptions, run: AgentRun) -> None:
-    # Taking the lock for nothing could turn a person's command away.
+    # Look first: recovery takes the lock, which could get a person's command refused.
     if workspace.journal().unfinished():
         for verdict in recover(workspace, apply=True).operations:
             run.op_ids.append(verdict.op_id)

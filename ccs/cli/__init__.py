@@ -1,1 +1,1 @@
-"""Arguments in, plans and outcomes out."""
+"""The `ccs` command line: parses arguments, calls `ccs.api` and prints what comes back."""

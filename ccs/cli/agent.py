@@ -1,4 +1,4 @@
-"""`ccs agent`."""
+"""`ccs agent`: installs, shows, removes or runs the background agent."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -112,7 +112,7 @@ def _run(call: Call) -> int:
 
 @contextmanager
 def _stop_signals() -> Iterator[Callable[[], bool]]:
-    """Ctrl-C and SIGTERM let the pass that is under way finish."""
+    """Catch Ctrl-C and SIGTERM, so that a pass can finish. Yields a test for whether one came."""
     import signal
 
     received: list[int] = []

@@ -28,6 +28,7 @@ def changing(
 
 
 def carry_out(call: Call, plan: api.Plan) -> int:
+    """Preview the plan, or with --apply apply it. Print the outcome, and return the exit code."""
     if call.args.anonymize:
         call.out.redactor.learn(api.planned_directories(plan))
     for warning in plan.warnings:
@@ -51,6 +52,7 @@ def carry_out(call: Call, plan: api.Plan) -> int:
 
 
 def exit_code(call: Call, outcome: api.Outcome) -> int:
+    """The exit code for an outcome. Without --apply it is 0, whatever is held or refused."""
     if not call.args.apply:
         return DONE
     return REFUSED if outcome.refusal else HELD if outcome.held else DONE
@@ -75,6 +77,7 @@ def _show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> No
 
 
 def show_dry_run(out: Output, outcome: api.Outcome, invitation: str) -> None:
+    """Print a preview's last line: why --apply would be refused, or else `invitation`."""
     if outcome.refusal:
         out.line(f"Nothing has changed, and --apply would be refused: {outcome.refusal}", "yellow")
     else:

@@ -8,7 +8,7 @@ from ccs.cli.parser import EVERYWHERE, commands
 
 _PROGRAMS = "ccs claude-code-sessions"
 
-# `typed` grows by each word that leads to a command, so the values of options are passed over.
+# `typed` takes only the words that name a command or subcommand, and so skips options' values.
 _BASH = """\
 _ccs_words() {{
     case $1 in
@@ -36,7 +36,7 @@ _ZSH = "autoload -U +X bashcompinit && bashcompinit\n"
 def _levels(
     path: str, options: list[Option], below: Iterable[Command]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """For each command line so far, the words that may follow, with their help."""
+    """Yield each command path, as in "ccs agent", with the words that may follow and their help."""
     below = list(below)
     words = {name: each.help for each in below for name in (each.name, *each.aliases)}
     for names, settings in (*options, *EVERYWHERE):

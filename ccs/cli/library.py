@@ -1,4 +1,4 @@
-"""`ccs share` and `ccs library`."""
+"""`ccs share` and `ccs library`: sharing sessions between machines through a folder."""
 
 from ccs import api
 from ccs.cli.changes import changing

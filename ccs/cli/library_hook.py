@@ -1,4 +1,4 @@
-"""`ccs library hook`."""
+"""`ccs library hook`: the Claude Code hook that publishes a session after every turn."""
 
 import os
 import sys
@@ -39,7 +39,7 @@ def _run(call: Call) -> int:
 
 
 def _start_detached(arguments: list[str]) -> None:
-    """Claude Code waits for a hook's output to close, and ends its process group on exit."""
+    """Start ccs detached: Claude Code waits for a hook's output, and kills its group on exit."""
     import subprocess
 
     subprocess.Popen(

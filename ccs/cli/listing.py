@@ -1,4 +1,4 @@
-"""`ccs list`."""
+"""`ccs list`: the table of sessions."""
 
 from __future__ import annotations
 
@@ -35,11 +35,12 @@ def _list(call: Call) -> int:
 
 
 def whose(out: Output, session: api.SessionSummary) -> str:
-    """The mark of a session that is only in the library."""
+    """A suffix that names the machine of a session that is only in the library, or else ""."""
     return out.redactor.message(f" (library: {session.machine})") if session.machine else ""
 
 
 def show_warnings(out: Output, warnings: Sequence[str]) -> None:
+    """Print the first few warnings and a count of the rest, or with --verbose all of them."""
     shown = warnings if out.verbose else warnings[:_WARNINGS_SHOWN]
     for warning in shown:
         out.warn(warning)

@@ -1,5 +1,3 @@
-"""The entry point: runs one command, and turns every expected failure into a message."""
-
 from __future__ import annotations
 
 import os
@@ -20,6 +18,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code, turning each expected failure into a message."""
     argv = sys.argv[1:] if argv is None else argv
     args = parse(argv)
     call = Call(argv, args, Output(args))

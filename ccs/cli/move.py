@@ -1,4 +1,4 @@
-"""`ccs move`."""
+"""`ccs move`: files a session, or all of a project's, under another directory."""
 
 from argparse import Namespace
 

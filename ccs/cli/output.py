@@ -1,5 +1,3 @@
-"""Everything that ccs prints goes through here: as text for a person, or as one JSON document."""
-
 import errno
 import io
 import json
@@ -23,6 +21,8 @@ _PROGRESS_AFTER_SECONDS = 0.3
 
 
 class Output:
+    """Prints all that a command says: as text for a person, or as one JSON document."""
+
     def __init__(self, args: Namespace) -> None:
         self.json = bool(args.json)
         self.verbose = bool(args.verbose)
@@ -40,26 +40,28 @@ class Output:
             self.warn("--anonymize does not apply to --json: this output is not anonymous.")
 
     def document(self, value: Any) -> None:
+        """Print `value` as the command's JSON document. Does nothing without --json."""
         if self.json:
             # Escaped to ASCII, so that it survives any stdout encoding.
             self._write(json.dumps(msgspec.to_builtins(value)) + "\n")
 
     def line(self, text: str = "", style: str = "", *, shorten: bool = True) -> None:
+        """Print a line, through the redactor if `shorten`. Does nothing with --json."""
         if not self.json:
             self.prepared(self.styled(self.redactor.message(text) if shorten else text, style))
 
     def lines(self, lines: Iterable[tuple[str, str]]) -> None:
-        """Print what `ccs.views` has put into words."""
+        """Print the styled lines that `ccs.views` makes."""
         for style, text in lines:
             self.line(text, _STYLES[style])
 
     def prepared(self, text: str) -> None:
-        """Print a line whose parts have been through the redactor."""
+        """Print text as it is: the caller has already put its parts through the redactor."""
         if not self.json:
             self._write(text + "\n")
 
     def paged(self, lines: Iterable[str]) -> None:
-        """Prepared lines, through the pager if they overflow a terminal."""
+        """Print redacted lines, through the pager if they overflow a terminal."""
         if self.on_terminal and not self.json:
             import pydoc
             import shutil
@@ -72,7 +74,7 @@ class Output:
             self.prepared(line)
 
     def warn(self, text: str, details: Sequence[str] = ()) -> None:
-        """To stderr, also under --json."""
+        """Print a warning and its details to stderr, with --json too."""
         self.flush()
         for line in (f"ccs: {text}", *(f"  {detail}" for detail in details)):
             self._write(self.redactor.message(line) + "\n", self._errors)
@@ -88,7 +90,7 @@ class Output:
     def table(
         self, heads: Sequence[str], rows: Sequence[Sequence[str]], elastic: Sequence[int] = ()
     ) -> None:
-        """The cells have been through the redactor. On a terminal, elastic columns may be cut."""
+        """Print redacted cells as a table. To fit a terminal, `elastic` columns are cut first."""
         if self.json:
             return
         measure, fit = len, str.ljust
@@ -111,7 +113,7 @@ class Output:
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
-        """Shown on a terminal, once the work has taken long enough to notice. No phase hides it."""
+        """Yield a callback that draws slow work's progress on a terminal. Phase "" hides it."""
         if not self._errors.isatty():
             yield quiet
             return
@@ -144,7 +146,7 @@ class Output:
 
     @contextmanager
     def _tolerating_closed(self, stream: TextIO) -> Iterator[None]:
-        """A reader that has gone away, like `head`, changes neither a change nor the exit code."""
+        """Ignore a closed pipe, as after `head`, so that the work and the exit code stand."""
         try:
             yield
         except OSError as error:

@@ -7,10 +7,10 @@ from importlib import import_module
 
 from ccs.cli.command import Command, flag, value
 
-# In the order of the overview. Each declares COMMANDS.
+# The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = "listing reading move sidebars mirror doctor history agent library completion demo"
 _LEVELS = 4  # as in `ccs library hook install`
-# Left to find a width, argparse imports shutil and its compressors on every run.
+# Without a fixed width, argparse imports shutil and its compressors on every run.
 _HELP = partial(argparse.RawDescriptionHelpFormatter, width=80)
 EVERYWHERE = [
     value("--home", "DIR", "use DIR as the home folder, and ignore the environment's locations"),
@@ -22,11 +22,13 @@ EVERYWHERE = [
 
 
 def commands() -> Iterator[Command]:
+    """Yield every top-level command, in the order of the overview."""
     for module in _MODULES.split():
         yield from import_module(f"ccs.cli.{module}").COMMANDS
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse the arguments. The options of every command may come before or after its name."""
     # Building the parsers of all commands takes longer than most commands do.
     named = next((each for each in commands() if list(argv[:1]) == [each.name]), None)
     parser = build_parser([named] if named else None)
@@ -49,6 +51,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def build_parser(only: Sequence[Command] | None = None) -> argparse.ArgumentParser:
+    """Build the parser for all commands, or for `only` these."""
     parser = argparse.ArgumentParser(
         prog="ccs",
         description="Move, find and restore Claude Code sessions.",

@@ -151,7 +151,7 @@ def _lines(out: Output, text: str) -> list[str]:
 
 
 def _with_fences_closed(lines: list[str]) -> list[str]:
-    """A message that was cut off inside a code block must not swallow the ones after it."""
+    """Close a code block that a message left open, so that it cannot swallow later messages."""
     opened = ""
     for fence in filter(None, map(_FENCE.fullmatch, lines)):
         if not opened and "`" not in fence[2]:

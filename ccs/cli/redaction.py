@@ -11,7 +11,7 @@ from ccs import api
 from ccs.claude.desktop.sidebars import UUID
 from ccs.messages import argument, short
 
-# Controls, line and paragraph separators, bidirectional overrides, and halves of emoji.
+# Control characters, line and paragraph separators, bidirectional overrides, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TO_BE_TYPED = re.compile(r"(`[^`]*`)")
 _NAME_ENDS = r"(?![\w.-]*[\w-])"
@@ -20,10 +20,13 @@ _DIRECTORY_OPTIONS = ("directory", "project", "dir")
 
 
 def printable(text: str) -> str:
+    """Replace each character that could control or garble a terminal with a harmless one."""
     return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
 class Redactor:
+    """Makes text printable and, unless verbose, shortens ids and writes the home folder as ~."""
+
     def __init__(self, home: str | None = None, *, verbose: bool = False, options: str = ""):
         """`options` are added to each ccs command that a message suggests."""
         self._verbose, self._options = verbose, options
@@ -31,12 +34,13 @@ class Redactor:
 
     @staticmethod
     def of(workspace: api.Workspace, args: Namespace) -> Redactor:
+        """The redactor that the arguments ask for: with --anonymize, an `Anonymizer`."""
         if args.anonymize:
             named = [getattr(args, name, None) for name in _DIRECTORY_OPTIONS]
             named += [args.session] if getattr(args, "whole_project", False) else []
             typed = [path for path in named if isinstance(path, str) and path.strip()]
             return Anonymizer(workspace, [*map(workspace.directory, typed)])
-        # A suggestion that was pasted without them would act on the real home.
+        # Without these options, a suggested command that is pasted would act on the real home.
         options = [("--home", args.home)] if args.home else []
         options += [("--data-dir", folder) for folder in args.data_dir]
         suffix = "".join(f" {name} {argument(path)}" for name, path in options)
@@ -44,6 +48,7 @@ class Redactor:
         return Redactor(home if home.strip(os.sep) else None, verbose=args.verbose, options=suffix)
 
     def message(self, text: str) -> str:
+        """Redact a line of text, leaving the ids in backticks whole so that they can be typed."""
         parts = _TO_BE_TYPED.split(self._hide(text))
         return printable("".join(map(self._message_part, parts)))
 
@@ -54,10 +59,10 @@ class Redactor:
         return printable(self._with_tilde(path))
 
     def learn(self, directories: Iterable[str | None]) -> None:
-        """Hear of directories that messages will name. Only so can one with spaces be hidden."""
+        """Note directories that messages will name, so that paths with spaces can be hidden."""
 
     def said(self, text: str) -> str:
-        """Part of a conversation. The caller makes it printable."""
+        """Redact text from a conversation. The caller must still make it printable."""
         return text
 
     def _hide(self, text: str) -> str:
@@ -75,7 +80,7 @@ class Redactor:
 
 
 class Anonymizer(Redactor):
-    """Stand-ins are numbered, not hashed, so that no guess can be checked against them."""
+    """Hides titles, paths, emails and messages behind numbers: a hash would confirm a guess."""
 
     def __init__(self, workspace: api.Workspace | None = None, typed: Iterable[str] = ()) -> None:
         super().__init__()

@@ -1,7 +1,4 @@
-"""Moves a session and kills its own process partway: HOME SESSION DIR PHASE.
-
-It dies as it starts to work toward PHASE.
-"""
+"""The process that the demo kills. Its arguments are HOME SESSION DIR PHASE."""
 
 import os
 import signal
@@ -11,6 +8,8 @@ from ccs import api
 
 
 def crash_in_move(home: str, session: str, directory: str, fatal_phase: str) -> None:
+    """Move a session, and kill this process as it starts to work toward `fatal_phase`."""
+
     def die_on_time(phase: str, done: int, total: int) -> None:
         if phase == fatal_phase:
             # On Windows, any signal number ends a process at once.

@@ -1,5 +1,3 @@
-"""Writes files as Claude Code and the desktop app would, into a scratch home on any disk."""
-
 import os
 import time
 import uuid
@@ -19,7 +17,7 @@ _APP_FOLDERS = {
 
 
 def made_up_id(name: str) -> str:
-    """The same name always gives the same id."""
+    """A UUID that is always the same for the same name."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
 
 
@@ -28,7 +26,7 @@ def _ago(hours: float) -> int:
 
 
 class MadeUpHome:
-    """Sessions, rows and accounts go by short names, from which their ids follow."""
+    """Writes Claude's files into a scratch home on any disk. Ids are derived from short names."""
 
     def __init__(self, disk: Disk, home: str, system: System = System.LINUX) -> None:
         self.disk, self.home = disk, home
@@ -59,7 +57,7 @@ class MadeUpHome:
         first: int = 0,
         **extra: Any,
     ) -> bytes:
-        """Lines in which the person and the model take turns. Equal turns have equal ids."""
+        """Transcript lines, the person's and the model's in turn. Equal turns have equal ids."""
         moment = datetime.fromtimestamp(_ago(hours_ago) / 1000, UTC)
         lines, parent = [], None
         for number, text in enumerate(said, first):
@@ -111,7 +109,7 @@ class MadeUpHome:
         hours_ago: float = 1,
         **extra: Any,
     ) -> str:
-        """A field given as None is left out."""
+        """Write a row, and return its path. A field given as None is left out."""
         path = self.row_path(sidebar, name)
         fields = {
             "sessionId": os.path.basename(path).removesuffix(".json"),

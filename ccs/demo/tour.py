@@ -1,5 +1,3 @@
-"""The home that `ccs demo` makes up, and the story that it tells there."""
-
 import os
 from typing import NamedTuple
 
@@ -21,13 +19,16 @@ _SAID = (
 
 
 class Step(NamedTuple):
+    """One command of the demo, with the sentence that introduces it and how it should end."""
+
     story: str
     command: list[str]
-    crash_at: str | None = None  # for a move: the phase in which its process is killed
+    crash_at: str | None = None  # for a move: it is killed on its way to this phase
     exit_code: int = 0
 
 
 def build(disk: Disk, home: str, system: System) -> list[Step]:
+    """Fill `home` with made-up accounts and sessions, and return the demo's steps to run there."""
     made_up = MadeUpHome(disk, home, system)
     made_up.write(os.path.join(home, DEMO_MARK), b'{"format":1}\n')
     work = made_up.sidebar("work")

@@ -1,5 +1,3 @@
-"""Accounts: bring sessions across, to all or one way."""
-
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from ccs import api
@@ -18,6 +16,8 @@ _TOO_FEW = "Sign in to each account in the desktop app once, and it appears here
 
 
 class AccountsPage(Page):
+    """The Accounts view: lists the sidebars, and mirrors them all or syncs one to another."""
+
     title = "Accounts"
 
     def __init__(self, desk: Desk) -> None:

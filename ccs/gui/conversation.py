@@ -1,5 +1,3 @@
-"""The preview of one conversation."""
-
 from PySide6.QtCore import Qt
 
 from ccs import api
@@ -12,6 +10,8 @@ _MOST_CHARACTERS = 200_000
 
 
 class Conversation(Reader):
+    """The preview of the selected session's conversation, which is read off the main thread."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__("Conversation", "Select a session to read it.")
         self.setTextInteractionFlags(

@@ -1,5 +1,3 @@
-"""Health: what `doctor` finds, and the two ways to mend it."""
-
 from PySide6.QtWidgets import QCheckBox
 
 from ccs import api
@@ -11,6 +9,8 @@ from ccs.views.lines import GAP, Line
 
 
 class HealthPage(Page):
+    """The Health view: what `doctor` finds, with buttons to repair and to recover."""
+
     title = "Health"
 
     def __init__(self, desk: Desk) -> None:

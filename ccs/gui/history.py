@@ -1,5 +1,3 @@
-"""History: the journal, and Undo."""
-
 from collections.abc import Sequence
 from functools import partial
 
@@ -32,6 +30,8 @@ _COLUMNS = [
 
 
 class HistoryPage(Page):
+    """The History view: the journal's operations, the changes of the selected one, and Undo."""
+
     title = "History"
 
     def __init__(self, desk: Desk) -> None:
@@ -87,6 +87,8 @@ class HistoryPage(Page):
 
 
 class Timeline(QWidget):
+    """Draws the phases that an operation reached as dots on a line, with their times."""
+
     def __init__(self) -> None:
         super().__init__()
         self.phases: list[tuple[str, str]] = []
@@ -94,7 +96,7 @@ class Timeline(QWidget):
         self.setFixedHeight(self.fontMetrics().height() * 2 + 30)
 
     def show_phases(self, reached: Sequence[tuple[str, int]]) -> None:
-        """Each is a phase and its time in epoch milliseconds."""
+        """Show these phases, each given as its name and its time in epoch milliseconds."""
         self.phases = [(name.replace("_", " "), _after(at - reached[0][1])) for name, at in reached]
         self.setAccessibleDescription(", ".join(" ".join(phase) for phase in self.phases))
         self.update()

@@ -10,6 +10,7 @@ from ccs.messages import argument
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Open the window, or install or remove its shortcut, and return the exit code."""
     args = _parser().parse_args(argv)
     open_workspace = partial(api.Workspace, args.home, args.data_dir)
     try:

@@ -1,4 +1,4 @@
-"""What the five views share: their way to the API, and their frame."""
+"""What the five views share: the `Desk` through which they call the API, and their base class."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Desk(QObject):
-    """Each job opens its own workspace, and so finds the app's folders anew."""
+    """Runs the views' API calls off the main thread, and opens the review of each change."""
 
     failed = Signal(str)
     settled = Signal(bool)
@@ -27,25 +27,28 @@ class Desk(QObject):
     ) -> None:
         super().__init__(window)
         self._open_workspace, self.data_dirs = open_workspace, data_dirs
-        self.lane = Lane(self)  # one for reading and changing, so that no view sees half a change
+        self.lane = Lane(self)  # reads and changes share it, so that no view sees half a change
         self.review: Review | None = None
         self._window = window
         self._answer: tuple[api.Dispute, str] | None = None
 
     def open_workspace(self) -> api.Workspace:
-        """A fresh workspace, whose outcomes name the window's controls."""
+        """A new workspace, which finds the app's folders anew and words advice for the window."""
         workspace = self._open_workspace()
         workspace.wording = IN_WINDOW
         return workspace
 
     def read(self, job: Callable[[api.Workspace], T], done: Callable[[T], object]) -> None:
+        """Run `job` on a new workspace, and give its result to `done`, or emit `failed`."""
         self.lane.run(lambda: job(self.open_workspace()), done, self.failed.emit)
 
     def change(self, planner: Callable[[api.Workspace], api.Plan]) -> None:
+        """Open a review of the plan that `planner` makes. Nothing changes until Apply."""
         self.propose(lambda workspace: api.propose(workspace, planner))
 
     def propose(self, proposer: Callable[[api.Workspace], api.Proposal]) -> None:
-        # The last one can go only now: a job may have reported to it after it was closed.
+        """Open a review of the proposal that `proposer` makes. Nothing changes until Apply."""
+        # A job may still report to the earlier review, so its deletion queues behind all jobs.
         if earlier := self.review:
             self.lane.run(lambda: None, lambda _: earlier.deleteLater(), self.failed.emit)
         self.review = Review(self._window, self.lane, lambda: proposer(self.open_workspace()))
@@ -53,11 +56,11 @@ class Desk(QObject):
         self.review.open()
 
     def answer_to(self, dispute: api.Dispute | None) -> str | None:
-        """An answer lasts only while the files say what they said."""
+        """The sidebar that the person said is signed in, unless the dispute has changed since."""
         return self._answer[1] if self._answer and self._answer[0] == dispute else None
 
     def ask_which_account(self, then: Callable[[str | None], object]) -> None:
-        """Goes on with None, unasked, if the identity files agree."""
+        """Ask which sidebar is signed in, and call `then` with it, or with None if undisputed."""
 
         def look(workspace: api.Workspace) -> tuple[api.Dispute, api.Overview] | None:
             dispute = api.identity_dispute(workspace)
@@ -80,6 +83,8 @@ class Desk(QObject):
 
 
 class Page(QWidget):
+    """The base of the five views: a title and a summary line above the view's own parts."""
+
     title = ""
 
     def __init__(self, desk: Desk) -> None:
@@ -93,4 +98,5 @@ class Page(QWidget):
         self.setLayout(column(top, *parts))
 
     def refresh(self) -> None:
+        """Read the view's data again, and show it when it arrives."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Asks for what a plan needs. Answering changes nothing."""
+"""Dialogs and fields that ask for what a plan needs. Answering changes no file."""
 
 from collections.abc import Callable, Iterable
 
@@ -10,6 +10,8 @@ from ccs.gui.widgets import Part, button, column, heading, label, row
 
 
 class Question(QDialog):
+    """A dialog around one `field`, which opens at once and calls `then` on Continue."""
+
     def __init__(
         self, parent: QWidget, title: str, text: str, field: Part, then: Callable[[], object]
     ) -> None:
@@ -30,7 +32,7 @@ class Question(QDialog):
 
 
 def offer(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QComboBox:
-    """Each choice's data is its path. One that was chosen before stays chosen."""
+    """Fill `box` with the sidebars, each with its path as data, keeping the current choice."""
     chosen = box.currentData()
     box.clear()
     for sidebar in sidebars:
@@ -40,6 +42,8 @@ def offer(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QComboBox:
 
 
 def browse_button(field: QLineEdit) -> QWidget:
+    """A button that opens a folder chooser, and puts the chosen path into `field`."""
+
     def browse() -> None:
         if folder := QFileDialog.getExistingDirectory(field, "Choose a folder", field.text()):
             field.setText(folder)

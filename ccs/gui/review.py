@@ -1,5 +1,3 @@
-"""The one way from a button to the disk: show the plan, and wait for Apply."""
-
 from collections.abc import Callable
 from functools import partial
 
@@ -14,6 +12,8 @@ from ccs.views.lines import files_changed, needs_every_file, outcome_lines
 
 
 class Review(QDialog):
+    """The dialog that every change goes through: it shows the plan, and waits for Apply."""
+
     settled = Signal(bool)  # after Apply: whether all went as shown
 
     def __init__(self, parent: QWidget, lane: Lane, propose: Callable[[], api.Proposal]) -> None:

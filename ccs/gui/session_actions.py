@@ -1,5 +1,3 @@
-"""The buttons that act on the selected sessions."""
-
 from collections.abc import Sequence
 from functools import partial
 
@@ -15,6 +13,8 @@ from ccs.messages import count, quoted, short
 
 
 class SessionActions(QWidget):
+    """The buttons that act on the selected sessions."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk

@@ -1,5 +1,3 @@
-"""Sessions: all of them, who lists each, and what was said."""
-
 from contextlib import suppress
 from functools import partial
 from pathlib import PureWindowsPath
@@ -21,10 +19,12 @@ _EMPTY = (
 
 
 class _Superseded(Exception):
-    """Ends a search that nobody waits for."""
+    """Raised inside a search to end it, once it has been replaced or cancelled."""
 
 
 class SessionsPage(Page):
+    """The Sessions view: every session, the sidebars that list it, a search and a preview."""
+
     title = "Sessions"
 
     def __init__(self, desk: Desk) -> None:

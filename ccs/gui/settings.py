@@ -1,5 +1,3 @@
-"""Settings: the library, the background agent, and the browser on Windows."""
-
 from PySide6.QtWidgets import QCheckBox
 
 from ccs import api
@@ -15,6 +13,8 @@ _LIBRARY = (
 
 
 class SettingsPage(Page):
+    """The Settings view: the library, the background agent, and the browser on Windows."""
+
     title = "Settings"
 
     def __init__(self, desk: Desk) -> None:

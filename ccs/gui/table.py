@@ -1,5 +1,3 @@
-"""A table that sorts plain lists. Qt's proxy model would call Python for every comparison."""
-
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,10 +13,12 @@ _Flag = QItemSelectionModel.SelectionFlag
 
 
 class Column(NamedTuple):
+    """A table's column: its heading, and how an item is shown and sorted in it."""
+
     title: str
     text: Callable[[Any], str]
-    width: int | None = None  # in digits; None shares the spare room
-    order: Callable[[Any], Any] | None = None  # by default, the text
+    width: int | None = None  # in widths of a digit; None shares the spare room
+    order: Callable[[Any], Any] | None = None  # the sort key; by default, the text
 
 
 class _Model(QtCore.QAbstractTableModel):
@@ -42,6 +42,8 @@ class _Model(QtCore.QAbstractTableModel):
 
 
 class Table(QTableView):
+    """A table that sorts and filters a plain list: Qt's proxy would call Python per comparison."""
+
     picked = QtCore.Signal()
 
     def __init__(self, name: str, identify: Callable[[Any], Hashable], *, many: bool = False):
@@ -67,13 +69,13 @@ class Table(QTableView):
         header.setSectionsClickable(True)
         header.sortIndicatorChanged.connect(lambda: self._sort())
         self.selectionModel().selectionChanged.connect(lambda: self.picked.emit())
-        sort = QShortcut(QKeySequence("Ctrl+S"), self)  # a header cannot take the focus
+        sort = QShortcut(QKeySequence("Ctrl+S"), self)  # the keyboard cannot reach a header
         sort.setContext(Qt.ShortcutContext.WidgetShortcut)
         sort.activated.connect(self._sort_by_current_column)
 
     @property
     def items(self) -> Sequence[Any]:
-        """Those that pass the filter, in order."""
+        """The items that pass the filter, in the order shown."""
         return self._model.items
 
     @property
@@ -97,6 +99,7 @@ class Table(QTableView):
                 header.resizeSection(number, digit * column.width + 16)
 
     def narrow_by(self, narrow: Callable[[list[Any]], list[Any]]) -> None:
+        """Set the filter: a function from all the items to those to show."""
         self._narrow = narrow
         self._show(self._model.columns)
 
@@ -117,7 +120,7 @@ class Table(QTableView):
         self._show(columns)
 
     def _show(self, columns: Sequence[Column]) -> None:
-        """What was selected stays so, if it is still shown."""
+        """Show the items that pass the filter. Those that were selected stay selected."""
         model, selected = self._model, set(map(self._identify, self.selection))
         current_column = max(self.currentIndex().column(), 0)
         model.beginResetModel()

@@ -1,5 +1,3 @@
-"""The look. Apart from one blue, each colour is the system's or a tint, to suit light and dark."""
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
@@ -36,9 +34,10 @@ QSplitter::handle { background: transparent; }
 
 
 def follow_system(application: QApplication) -> None:
+    """Style the application in the system's light or dark colours, their tints and one blue."""
     application.setStyle("Fusion")  # takes the system's light or dark palette everywhere
     application.setStyleSheet(_SHEET)
-    # A sheet looks its palette colours up once. Queued, because the palette changes afterwards.
+    # A sheet reads the palette once, so set it again. Queued: the palette changes after the signal.
     application.styleHints().colorSchemeChanged.connect(
         lambda: application.setStyleSheet(_SHEET), Qt.ConnectionType.QueuedConnection
     )

@@ -1,4 +1,4 @@
-"""Small parts. Qt takes some strings for markup; these show every string as text."""
+"""Small widgets and layouts. Qt takes some strings for markup; these show every string as text."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -15,6 +15,7 @@ Part = QWidget | QLayout | None  # None takes up the spare room
 
 
 def label(text: str = "", *, quiet: bool = False) -> QLabel:
+    """A label of plain text that wraps and can be selected. A `quiet` one is dimmed."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -26,6 +27,7 @@ def label(text: str = "", *, quiet: bool = False) -> QLabel:
 
 
 def heading(text: str = "", scale: float = 1.15) -> QLabel:
+    """A bold label, `scale` times the usual size."""
     made = label(text)
     font = made.font()
     font.setPointSizeF(font.pointSizeF() * scale)
@@ -37,6 +39,7 @@ def heading(text: str = "", scale: float = 1.15) -> QLabel:
 def button(
     text: str, action: Callable[[], object], *, primary: bool = False
 ) -> QtWidgets.QPushButton:
+    """A button that calls `action` with no arguments. A `primary` one is blue."""
     made = QtWidgets.QPushButton(text)
     made.setObjectName("primary" if primary else "")
     made.clicked.connect(lambda: action())
@@ -44,6 +47,7 @@ def button(
 
 
 def entry(hint: str) -> QtWidgets.QLineEdit:
+    """A one-line text field, with `hint` as its placeholder and accessible name."""
     made = QtWidgets.QLineEdit()
     made.setPlaceholderText(hint)
     made.setAccessibleName(hint)
@@ -52,11 +56,13 @@ def entry(hint: str) -> QtWidgets.QLineEdit:
 
 
 def row(*parts: Part) -> QHBoxLayout:
+    """A layout of the parts side by side."""
     _fill(layout := QHBoxLayout(), parts)
     return layout
 
 
 def column(*parts: Part) -> QVBoxLayout:
+    """A layout of the parts from top to bottom."""
     _fill(layout := QVBoxLayout(), parts)
     return layout
 
@@ -74,6 +80,7 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, parts: Iterable[Part]) -> None:
 
 
 def form(fields: dict[str, QWidget | QLayout]) -> QtWidgets.QFormLayout:
+    """A layout of fields, each beside its label."""
     layout = QtWidgets.QFormLayout()
     for name, field in fields.items():
         layout.addRow(name, field)
@@ -81,6 +88,7 @@ def form(fields: dict[str, QWidget | QLayout]) -> QtWidgets.QFormLayout:
 
 
 def card(*parts: Part, notice: bool = False) -> QtWidgets.QFrame:
+    """A framed column of parts. A `notice` is tinted amber."""
     frame, layout = QtWidgets.QFrame(), column(*parts)
     frame.setObjectName("notice" if notice else "card")
     layout.setContentsMargins(16, 12, 16, 12)
@@ -89,6 +97,7 @@ def card(*parts: Part, notice: bool = False) -> QtWidgets.QFrame:
 
 
 def split(upper: QWidget, lower: QWidget, sizes: tuple[int, int]) -> QtWidgets.QSplitter:
+    """Two widgets above and below a movable divider, with heights in the ratio of `sizes`."""
     splitter = QtWidgets.QSplitter(Qt.Orientation.Vertical)
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(10)
@@ -99,6 +108,7 @@ def split(upper: QWidget, lower: QWidget, sizes: tuple[int, int]) -> QtWidgets.Q
 
 
 def moment(epoch_ms: int | None) -> str:
+    """The local date and time to the minute, or "" if the time is missing or out of range."""
     try:
         return f"{datetime.fromtimestamp(epoch_ms / 1000):%Y-%m-%d %H:%M}" if epoch_ms else ""
     except (OverflowError, OSError, ValueError):  # a file can claim any time
@@ -106,7 +116,7 @@ def moment(epoch_ms: int | None) -> str:
 
 
 class Reader(QtWidgets.QPlainTextEdit):
-    """Lines to read and copy."""
+    """A read-only pane of styled lines, which can be selected and copied."""
 
     def __init__(self, name: str, hint: str = "") -> None:
         super().__init__()

@@ -1,5 +1,3 @@
-"""The main window: navigation, the banner, and closing safely."""
-
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -22,6 +20,8 @@ _BANNER_EVERY_MS = 5000
 
 
 class Window(QWidget):
+    """The main window: the five views, and a banner. It stays open while a change is applied."""
+
     def __init__(
         self, open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str] = ()
     ) -> None:
@@ -110,7 +110,7 @@ class Window(QWidget):
         self._notice.setVisible(bool(self.banner.text()))
 
     def _settled(self, as_shown: bool) -> None:
-        # If it went wrong, the window stays to say so.
+        # A close that waited for the change is dropped if that went wrong, so the reason is seen.
         if self._closing and as_shown:
             self.close()
         else:
@@ -134,6 +134,7 @@ class Window(QWidget):
 
 
 def run(open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str]) -> int:
+    """Show the window until it is closed, and return Qt's exit code."""
     application = QApplication(["ccs-gui"])
     follow_system(application)
     window = Window(open_workspace, data_dirs)

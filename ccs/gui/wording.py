@@ -1,4 +1,4 @@
-"""Words advice for the window: it names the window's own controls, where it has them."""
+"""Phrases advice for the window, naming its own controls in place of commands where it can."""
 
 from ccs.messages import Suggestion, Wording
 

@@ -1,5 +1,3 @@
-"""Runs calls to the API off the main thread, and hands their results back on it."""
-
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +13,7 @@ T = TypeVar("T")
 
 
 class Lane(QObject):
-    """One thread. Its jobs run in the order given."""
+    """Runs jobs in order on one background thread, and hands their results to the main thread."""
 
     changed = Signal()
     _posted = Signal(object)
@@ -30,6 +28,8 @@ class Lane(QObject):
     def run(
         self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[str], object]
     ) -> None:
+        """Queue `job`. The main thread then calls `done` with its result, or `failed` with why."""
+
         def work() -> None:
             try:
                 report = partial(done, job())
@@ -43,12 +43,12 @@ class Lane(QObject):
             self.changed.emit()
 
     def post(self, call: Callable[[], object]) -> None:
-        """From a job: have the main thread make this call."""
+        """Have the main thread make this call. Safe to use from a job."""
         if not self._stopped:
             self._posted.emit(call)
 
     def stop(self) -> None:
-        """Drops the waiting jobs. Python waits for a running one before it exits."""
+        """Drop the waiting jobs and all reports. Python waits for a running job before it exits."""
         self._stopped = True
         self._pool.shutdown(wait=False, cancel_futures=True)
 

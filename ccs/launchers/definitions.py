@@ -1,4 +1,4 @@
-"""A job, written as each service manager reads it."""
+"""Writes a job in the format of each service manager: launchd, systemd and Task Scheduler."""
 
 import re
 from html import escape
@@ -7,7 +7,7 @@ from ccs.launchers.job import Job
 
 _DESCRIPTION = "Keeps the Claude sidebars of all accounts in step (ccs)"
 
-# The colon turns off the expansion of $NAME.
+# The colon after ExecStart= stops systemd from expanding $NAME in the command.
 _UNIT = """\
 [Unit]
 Description={description}
@@ -21,8 +21,8 @@ RestartSec=10
 WantedBy=default.target
 """
 
-# The trigger that repeats starts the agent again if it has ended. By default, a task stops on
-# battery power and after three days.
+# The repeating trigger restarts the agent if it has ended. The settings turn off the defaults
+# that stop a task on battery power and after three days.
 _TASK = """\
 <?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
@@ -66,7 +66,8 @@ def launch_agent(job: Job, label: str) -> bytes:
 
 
 def systemd_unit(job: Job) -> bytes:
-    # systemd allows these characters only in arguments.
+    """The job as a systemd user unit."""
+    # systemd allows quotes and backslashes in arguments, but not in the program's path.
     command = job.through_shell if re.search(r"""["'\\]""", job.python) else job.command
     settings = (_unit_word(f"{name}={value}") for name, value in job.environment.items())
     return _UNIT.format(

@@ -1,4 +1,4 @@
-"""The command by which the system starts this ccs, with the locations that it has now."""
+"""The command by which the system starts this copy of ccs, on the folders that it is using."""
 
 import json
 import os
@@ -13,14 +13,14 @@ from ccs.claude.locations import Locations, System
 from ccs.core.workspace import Workspace
 from ccs.messages import Suggestion, Value, refuse
 
-# Controls, and bytes that are not text: no definition can hold them.
+# Control characters, and bytes that are not text: no service definition can hold them.
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _APP_VARIABLES = {System.MACOS: (), System.WINDOWS: ("APPDATA", "LOCALAPPDATA")}
 _PRIVATE_ON_MACOS = ("Documents", "Desktop", "Downloads")
 
 
 class Job(NamedTuple):
-    """A Python, the arguments for ccs, and the variables that it needs."""
+    """A command that starts ccs: the Python to run, its arguments and its environment."""
 
     python: str
     arguments: list[str]
@@ -40,11 +40,12 @@ class Job(NamedTuple):
 
     @property
     def assignments(self) -> list[str]:
-        """The variables, as a POSIX shell sets them."""
+        """The environment as NAME=value words, quoted for a POSIX shell."""
         return [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
 
     def for_windows(self, unpacker: str, reader: str) -> tuple[str, str]:
-        """The program and the argument line that start it with no console, through `unpacker`."""
+        """The program and argument line that start the job on Windows, with no console."""
+        # `unpacker` is a module that calls `run_packed`. `reader` names the launcher in a refusal.
         from subprocess import list2cmdline
 
         program = os.path.join(os.path.dirname(self.python), "pythonw.exe")
@@ -63,7 +64,7 @@ def job_for(
     data_dirs: Sequence[str],
     environ: Mapping[str, str],
 ) -> Job:
-    """The job that runs `command` on this workspace. `data_dirs` are those that were named."""
+    """The job that runs `command` on this workspace, opened with `data_dirs` and `environ`."""
     where, home_is_named = workspace.locations, workspace.named_home is not None
     places: list[dict[str, Value]] = [{"home": home_is_named and where.home}]
     places += [{"data_dir": workspace.directory(folder)} for folder in data_dirs]
@@ -83,7 +84,7 @@ def job_for(
 def _environment(where: Locations, environ: Mapping[str, str]) -> dict[str, str]:
     home = "USERPROFILE" if where.system is System.WINDOWS else "HOME"
     found = {home: where.home, "CCS_HOME": where.own}
-    # Setting it to its default would move .claude.json.
+    # Only if it is set: even its default value changes where .claude.json is looked for.
     if environ.get("CLAUDE_CONFIG_DIR"):
         found["CLAUDE_CONFIG_DIR"] = where.profile.folder
     for name in _APP_VARIABLES.get(where.system, ("XDG_CONFIG_HOME",)):
@@ -93,7 +94,7 @@ def _environment(where: Locations, environ: Mapping[str, str]) -> dict[str, str]
 
 
 def privacy_warnings(where: Locations, job: Job) -> list[str]:
-    """macOS lets a terminal into these folders, but not what launchd starts."""
+    """Warn of each path that the agent needs in a folder that macOS closes to launchd's jobs."""
     if where.system is not System.MACOS:
         return []
     program = [job.python, os.path.realpath(job.python), os.path.dirname(os.path.dirname(__file__))]

@@ -16,16 +16,19 @@ from ccs.messages import argument, refuse, suggest, why
 _NAME = "ccs-agent"
 # Longer than systemd gives a service to stop.
 _ANSWER_SECONDS = 120
-# Longer than launchd gives it.
+# Longer than launchd gives a job to stop.
 _UNLOAD_SECONDS = 25
 
 
 class Answer(NamedTuple):
+    """A command's exit code, and its output or error on one line."""
+
     code: int | None  # None if the program could not be run
     said: str
 
 
 def ask(command: list[str]) -> Answer:
+    """Run a service manager's command. Failing to start it, or a timeout, is an answer too."""
     import subprocess
 
     try:
@@ -42,14 +45,17 @@ def ask(command: list[str]) -> Answer:
 
 
 def as_typed(*commands: list[str]) -> str:
+    """The commands as a person would type them, in backticks, for a message."""
     return ", then ".join(f"`{' '.join(map(argument, command))}`" for command in commands)
 
 
 class Manager(ABC):
+    """A system's service manager: the path of the agent's definition, and the commands for it."""
+
     name: str
     definition: str
     query: list[str]
-    absent_codes: tuple[int, ...]  # by which `query` says no, rather than fails
+    absent_codes: tuple[int, ...]  # exit codes of `query` that mean "not loaded", not an error
     starting: list[list[str]]
     stopping: list[list[str]]
 
@@ -57,6 +63,7 @@ class Manager(ABC):
     def define(self, job: Job, environ: Mapping[str, str]) -> bytes: ...
 
     def loaded(self) -> bool | None:
+        """Whether the manager has the agent loaded, or None if it cannot be asked."""
         code = ask(self.query).code
         return True if code == 0 else False if code in self.absent_codes else None
 
@@ -73,7 +80,8 @@ class Manager(ABC):
                 )
 
     def stop(self) -> bool:
-        """False if it cannot be asked. Stopping what is not there fails, so the result decides."""
+        """Stop the agent, or refuse if it stays loaded. Return whether the manager answered."""
+        # These fail if the agent is not there, so `loaded` decides, and not their exit codes.
         answers = [ask(command) for command in self.stopping]
         complaint = next((answer for answer in answers if answer.code != 0), None)
         # launchctl can return while the job is still ending.
@@ -124,7 +132,7 @@ class _Systemd(Manager):
         self.query = [*systemctl, "is-active", unit]
         self.starting = [
             [*systemctl, "daemon-reload"],
-            # By its path, since systemd's own XDG_CONFIG_HOME may be another than this shell's.
+            # By its path, since systemd's own XDG_CONFIG_HOME may differ from this shell's.
             [*systemctl, "enable", self.definition],
             [*systemctl, "restart", unit],
         ]
@@ -155,10 +163,12 @@ class _TaskScheduler(Manager):
 
 
 def manager_for(where: Locations) -> Manager:
+    """The service manager of this system: launchd, Task Scheduler or systemd."""
     if where.system is System.MACOS:
         return _Launchd(where.home)
     return _TaskScheduler(where.home) if where.system is System.WINDOWS else _Systemd(where.home)
 
 
 def agent_installed(workspace: Workspace) -> bool:
+    """Whether the agent's service definition exists. The service manager is not asked."""
     return workspace.disk.stat(manager_for(workspace.locations).definition) is not None

@@ -16,7 +16,7 @@ from ccs.messages import refuse, why
 
 _NAME = "Claude Sessions (ccs)"
 _PROGRAM = "ccs-gui"
-# Every file holds this, which is how ccs knows its own. If it changes, old shortcuts are orphaned.
+# ccs knows a shortcut's files as its own by this text. Changing it orphans installed shortcuts.
 _MARK = "Made by ccs-gui --install-shortcut"
 
 _DESKTOP_ENTRY = """\
@@ -33,7 +33,7 @@ Categories=Utility;
 
 
 def install_shortcut(workspace: Workspace) -> str:
-    """Makes the shortcut, or replaces the one that ccs made before. Returns its path."""
+    """Write the window's shortcut, replacing one that ccs made, and return its path."""
     system = workspace.locations.system
     job = job_for(workspace, [], [], os.environ)._replace(module="ccs.gui")
     path = _place(workspace)
@@ -54,7 +54,7 @@ def install_shortcut(workspace: Workspace) -> str:
 
 
 def remove_shortcut(workspace: Workspace) -> str | None:
-    """Returns the path that the shortcut had, or None if there was none."""
+    """Delete the window's shortcut, and return the path it had, or None if there was none."""
     system = workspace.locations.system
     path = _place(workspace)
     try:
@@ -116,7 +116,7 @@ def _holds(path: str, mark: bytes) -> bool:
 
 
 def _write(path: str, content: bytes, permissions: int) -> None:
-    """Whole or not at all: half a file might lack the mark."""
+    """Write a file atomically, since half a file might lack the mark that shows it is ccs's."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     handle, draft = tempfile.mkstemp(prefix=".ccs-", dir=folder)
@@ -140,7 +140,7 @@ def _desktop_entry(job: Job) -> bytes:
 
 
 def _exec_word(text: str) -> str:
-    """Escaped three times: as an argument, as a string value, and against field codes."""
+    """Escape a word of an Exec line three times: as an argument, as a string, and for % codes."""
     quoted = '"' + re.sub(r'["`$\\]', r"\\\g<0>", text) + '"'
     return quoted.replace("\\", "\\\\").replace("%", "%%")
 
@@ -159,7 +159,7 @@ def _bundle_info() -> bytes:
             "CFBundleIdentifier": f"local.{_PROGRAM}",
             "CFBundleName": "ccs",
             "CFBundlePackageType": "APPL",
-            # A script has no architecture, and Rosetta is the wrong guess.
+            # A script has no architecture, so without this macOS may run it under Rosetta.
             "LSArchitecturePriority": ["arm64", "x86_64"],
             "NSHighResolutionCapable": True,
         }
@@ -175,7 +175,7 @@ def _windows_link(job: Job) -> bytes:
 
 
 def _shell_link(program: str, arguments: str) -> bytes:
-    """Has the Windows shell write the link, through IShellLinkW and IPersistFile."""
+    """The bytes of a .lnk file, made by the Windows shell through IShellLinkW and IPersistFile."""
     if sys.platform != "win32":
         raise refuse(
             "invalid", "Only Windows can make a Start-menu shortcut.", "Run this on Windows."
@@ -186,7 +186,7 @@ def _shell_link(program: str, arguments: str) -> bytes:
         return uuid.UUID(f"{first}-0000-0000-c000-000000000046").bytes_le
 
     def call(target: ctypes.c_void_p, slot: int, *values: object) -> None:
-        """Raises OSError on failure. `slot` is the method's place in its interface."""
+        """Call the COM method at index `slot` of its interface. Raises OSError on failure."""
         prototype = ctypes.WINFUNCTYPE(ctypes.HRESULT, *[ctypes.c_void_p] * len(values))
         prototype(slot, "method")(target, *values)
 
@@ -195,7 +195,7 @@ def _shell_link(program: str, arguments: str) -> bytes:
     in_process = 1
     link, file = ctypes.c_void_p(), ctypes.c_void_p()
     with ExitStack() as cleanup:
-        # It fails on a thread that has COM in the other mode, which serves as well.
+        # This fails if the thread already has COM in multithreaded mode, which works here too.
         if ctypes.windll.ole32.CoInitialize(None) >= 0:
             cleanup.callback(ctypes.windll.ole32.CoUninitialize)
         create = ctypes.oledll.ole32.CoCreateInstance

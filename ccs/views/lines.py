@@ -16,11 +16,8 @@ _FEW_FILES = 12
 
 
 def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -> Iterator[Line]:
-    """The body of a plan or its outcome.
-
-    What needs a person is where a long plan cannot push it out of sight: last in a terminal, which
-    scrolls, and first in a `window`.
-    """
+    """The body of a plan or its outcome: context, changes, holds, skips and notes."""
+    # So that a long plan cannot hide them, holds come last in a terminal and first in a window.
     changes = list(change_lines(outcome.changes, every_file, aligned=not window))
     yield from (("quiet", f"  {line}") for line in outcome.context)
     yield from () if window else changes
@@ -33,7 +30,7 @@ def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -
 
 
 def held_lines(held: Sequence[Held], heading: str = "Held back") -> Iterator[Line]:
-    """What needs a person, under a heading."""
+    """A heading and a line for each hold, or nothing if there are none."""
     if held:
         yield "warning", f"{heading} ({len(held)}):"
     yield from (("plain", f"  {each.subject}: {each.why}") for each in held)
@@ -57,7 +54,7 @@ def change_lines(
 
 
 def needs_every_file(changes: Sequence[Change]) -> bool:
-    """Whether the files are few, and the plan has no plainer words for them."""
+    """Whether to list each file unasked: they are few, and no change has a `detail` to show."""
     return len(changes) <= _FEW_FILES and not any(change.detail for change in changes)
 
 

@@ -6,6 +6,7 @@ _AGES = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m"
 
 
 def age(epoch_ms: int) -> str:
+    """How long ago a time was, as in "3d" or "now". A time of 0 gives "-"."""
     if not epoch_ms:
         return "-"
     seconds = time.time() - epoch_ms / 1000
@@ -13,10 +14,12 @@ def age(epoch_ms: int) -> str:
 
 
 def moment(epoch_ms: int) -> str:
+    """The local date and time, to the second."""
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(epoch_ms / 1000))
 
 
 def size(number: float) -> str:
+    """A number of bytes in decimal units, as in "12 KB"."""
     for unit in ("B", "KB", "MB"):
         if number < 999.5:
             return f"{number:.0f} {unit}"
