@@ -1,4 +1,4 @@
-"""What a change must know of earlier operations, kept so that it need not read their logs.
+"""A stored summary of earlier operations, so that a change need not read all their logs.
 
 The catalog exists only while every operation is finished. It is taken away before one starts, and
 is built again from the logs whenever it is missing or `ops` has changed behind its back.
@@ -22,15 +22,15 @@ _WIDTH = len(_LINE.format("0" * 8, 0, 0))
 
 
 class Listed(NamedTuple):
-    """A finished operation."""
+    """The catalog's entry for one finished operation."""
 
     op_id: str
     started_at: int
-    size: int  # of what can expire
+    size: int  # bytes that expiry would free
 
 
 class Totals(Struct, kw_only=True):
-    """Its size is bounded. The operations of the user's own, which are not, have a line each."""
+    """The catalog's bounded part. The user's own operations have a line each in another file."""
 
     format: int
     ops_stamp: tuple[int, int] = (0, 0)
@@ -42,8 +42,9 @@ class Totals(Struct, kw_only=True):
 
 
 class Catalog:
+    """An index of the finished operations. It is empty until `load` or `rebuild`."""
+
     def __init__(self, disk: Disk, ops_folder: str) -> None:
-        """An empty one, until `load` or `rebuild`."""
         self.disk, self.ops_folder = disk, ops_folder
         self.totals = Totals(format=FORMAT)
         self._folder = os.path.dirname(ops_folder)
@@ -51,7 +52,7 @@ class Catalog:
         self._lines_path = os.path.join(self._folder, "catalog.txt")
 
     def load(self) -> bool:
-        """Whether the stored one still holds."""
+        """Read the stored totals. False if they are missing, damaged or out of date."""
         with suppress(OSError, ValueError):
             totals = codec.decode(self.disk.read(self._totals_path), Totals)
             lines = self.disk.stat(self._lines_path)
@@ -67,23 +68,25 @@ class Catalog:
         own_files.save(self.disk, self._lines_path, b"".join(map(self._count, oldest_first)))
 
     def add(self, log: Log) -> None:
+        """Count in an operation that has just finished. `save` must follow."""
         offset = self.totals.lines * _WIDTH
         if line := self._count(log):
             self.disk.write_end(self._lines_path, offset, line)
             self.disk.sync([self._lines_path])
 
     def save(self) -> None:
-        """Not durably: one that is lost or torn is built again."""
+        """Store the totals, though not durably: a lost or torn catalog is built again."""
         self.totals.ops_stamp = self._ops_stamp()
         own_files.save(self.disk, self._totals_path, codec.encode(self.totals), durable=False)
 
     def withdraw(self) -> None:
+        """Delete the stored totals, durably, so that `load` fails until the next `save`."""
         with suppress(FileNotFoundError):
             self.disk.unlink(self._totals_path)
         self.disk.sync([self._folder])
 
     def line(self, number: int) -> Listed:
-        """Raises ValueError if the file was changed."""
+        """Read the user's operation at this index. Raises ValueError if the line is damaged."""
         with self.disk.open(self._lines_path) as file:
             file.seek(number * _WIDTH)
             op_id, started_at, size = file.read(_WIDTH).decode().split()
@@ -92,11 +95,11 @@ class Catalog:
         return Listed(op_id, int(started_at), int(size))
 
     def newest_first(self) -> Iterator[Listed]:
-        """The user's own operations."""
+        """The user's own operations, newest first, without the background ones."""
         return map(self.line, reversed(range(self.totals.lines)))
 
     def _count(self, log: Log) -> bytes:
-        """Takes a log into the totals, and returns its line if it needs one."""
+        """Add a log to the totals, and return its line: empty for a background operation."""
         background, totals = log.intent.background, self.totals
         names = [name for name in self.disk.names(log.folder) if background or name != LOG_NAME]
         stats = (self.disk.stat(os.path.join(log.folder, name)) for name in names)
@@ -109,6 +112,6 @@ class Catalog:
         return _LINE.format(*listed).encode()
 
     def _ops_stamp(self) -> tuple[int, int]:
-        """Changes when anything adds an operation, such as an older ccs."""
+        """The mtime and link count of `ops`, which change even if an older ccs adds to it."""
         found = self.disk.stat(self.disk.resolve(self.ops_folder))
         return (found.mtime_ns, found.links) if found else (0, 0)

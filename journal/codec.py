@@ -1,4 +1,4 @@
-"""JSON in and out, including the halves of cut emoji that JavaScript writes and msgspec refuses."""
+"""Reads and writes JSON, even the lone surrogates that JavaScript writes and msgspec refuses."""
 
 import codecs
 import json
@@ -13,7 +13,7 @@ _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def decode(data: bytes, shape: type[T]) -> T:
-    """Raises ValueError, with the cause, for anything that is not JSON of this shape."""
+    """Parse JSON as `shape`. Raises ValueError, with the cause, for anything else."""
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
         try:
@@ -32,14 +32,14 @@ def decode(data: bytes, shape: type[T]) -> T:
 
 
 def _finite(text: str) -> float:
-    """Python would read NaN and Infinity and write them back, and they are not JSON."""
+    """Parse a float, refusing NaN and Infinity: Python would write them back, but JSON has none."""
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a number that JSON can hold")
     return number
 
 
 def encode(value: Any, indent: int = 0) -> bytes:
-    """UTF-8 as `JSON.stringify` writes it: minified unless an indent is given."""
+    """The value as UTF-8 JSON, as `JSON.stringify` writes it: minified unless given an indent."""
     if not indent:
         try:
             return msgspec.json.encode(value)

@@ -23,15 +23,15 @@ _OP_ID_LETTERS = frozenset("0123456789abcdef")
 
 
 class Stopped(Exception):
-    """The disk failed where neither going on nor going back was possible. Recovery can resume."""
+    """An operation could neither go on nor go back, as on a failing disk. Recovery resumes it."""
 
 
 class Unfinished(Exception):
-    """An earlier operation must be settled first."""
+    """An operation cannot start, because an earlier one must be recovered or abandoned first."""
 
 
 class UnreadableLog(NamedTuple):
-    """An operation whose log cannot be trusted."""
+    """An operation whose log is damaged, cannot be read, or was abandoned."""
 
     op_id: str
     why: str
@@ -44,10 +44,13 @@ class UnreadableLog(NamedTuple):
 
     @property
     def finished(self) -> bool:
+        """Whether it has stopped blocking other operations, which takes abandoning it."""
         return self.abandoned
 
 
 class Journal:
+    """The operations logged in one folder: runs new ones, and lists and recovers earlier ones."""
+
     def __init__(
         self,
         disk: Disk,
@@ -62,13 +65,13 @@ class Journal:
         self.protocols, self.roots, self.remember = protocols, roots, remember
 
     def operations(self, starting: str = "") -> list[Log | UnreadableLog]:
-        """Those whose id starts so, newest first. It reads each one's log."""
+        """Read the log of each operation whose id begins with `starting`. The newest is first."""
         ids = (op_id for op_id in self._op_ids() if op_id.startswith(starting))
         found = filter(None, map(self._open, ids))
         return sorted(found, key=lambda operation: operation.started_at, reverse=True)
 
     def unfinished(self) -> list[Log | UnreadableLog]:
-        """What blocks a change. While the catalog holds, it reads only the newest log."""
+        """The operations that block a change. With a valid catalog, only the newest log is read."""
         catalog = Catalog(self.disk, self.ops_folder)
         if catalog.load():
             newest = catalog.totals.newest and self._open(catalog.totals.newest.op_id)
@@ -77,7 +80,7 @@ class Journal:
         return [operation for operation in self.operations() if not operation.finished]
 
     def foreground(self) -> Iterator[Log]:
-        """The readable logs of the user's own operations, newest first, each read when reached."""
+        """Yield the readable logs of the user's own operations, newest first, reading on demand."""
         catalog, seen = Catalog(self.disk, self.ops_folder), set()
         if catalog.load():
             with suppress(OSError, ValueError):
@@ -91,7 +94,7 @@ class Journal:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Needed around `run`, `recover` and `abandon`. Raises Busy if another process has it."""
+        """Hold the lock that `run`, `recover` and `abandon` need. Raises Busy if it is taken."""
         own_files.make_folders(self.disk, self.ops_folder)
         with self.disk.lock(os.path.join(self.folder, "lock")):
             if not Catalog(self.disk, self.ops_folder).load():
@@ -113,7 +116,7 @@ class Journal:
         return held
 
     def objection(self, log: Log) -> str | None:
-        """Why a sound log may not be acted on."""
+        """Why an undamaged log may not be acted on (a path outside the roots), or None."""
         own = () if log.finished else log.intent.roots
         # A root that did not exist yet is made along with its missing parents.
         folders = [
@@ -134,6 +137,7 @@ class Journal:
         return None
 
     def reaches(self, path: str, roots: Sequence[str] = ()) -> bool:
+        """Whether the path is normalised, and within the journal's roots or these extra ones."""
         inside = any(_is_within(path, root) for root in (*self.roots, *roots))
         return inside and path == os.path.normpath(path)
 
@@ -144,7 +148,7 @@ class Journal:
         guard: Guard,
         progress: Progress = quiet,
     ) -> Log:
-        """Carry out groups that passed `preflight`."""
+        """Run an operation whose groups passed `preflight`. Return its log, even if rolled back."""
         protocol = self.protocols[intent.op_type]
         assert all(protocol.admits(effect) for g in intent.groups for effect in g.effects)
         assert REMEMBERED in protocol.phases or not intent.settings
@@ -154,7 +158,7 @@ class Journal:
         catalog, op_id = self._catalog(), os.urandom(4).hex()
         new_folders = self._missing_folders(intent.groups)
         planned = Planned(FORMAT, op_id, intent, new_folders, protocol.version)
-        # Undo walks back by this time, so it must not follow the clock backwards.
+        # Undo orders operations by this time, so it must rise even if the clock is set back.
         newest = catalog.totals.newest
         now = max(time.time_ns() // 1_000_000, newest.started_at + 1 if newest else 0)
         folder = os.path.join(self.ops_folder, op_id)
@@ -171,9 +175,9 @@ class Journal:
         return log
 
     def recover(self, log: Log, guard: Guard, progress: Progress = quiet) -> None:
-        """Bring it to its end. Only an unwritable log, or a file that is held open, stops that.
+        """Complete an interrupted operation or roll it back. What fails twice is kept and reported.
 
-        After a failure it tries once more, and then keeps and reports whatever fails again.
+        Only an unwritable log, or a file that is held open, stops that.
         """
         if objection := self.objection(log):
             raise Damaged(objection)
@@ -189,7 +193,7 @@ class Journal:
                 self._catalog().save()
 
     def _catalog(self) -> Catalog:
-        """For the lock's holder, once nothing is unfinished."""
+        """Load the catalog, or rebuild it. Only under the lock, and with nothing unfinished."""
         catalog = Catalog(self.disk, self.ops_folder)
         if not catalog.load():
             catalog.rebuild([op for op in reversed(self.operations()) if isinstance(op, Log)])
@@ -227,7 +231,7 @@ class Journal:
         return UnreadableLog(op_id, why, found.mtime_ns // 1_000_000 if found else 0, abandoned)
 
     def _sweep_unborn(self) -> None:
-        """An operation that died before its plan was logged had touched nothing."""
+        """Remove the folders of operations that died before logging a plan, so touched nothing."""
         for op_id in self._op_ids():
             folder = os.path.join(self.ops_folder, op_id)
             with suppress(OSError):  # it blocks nothing, and `_open` reports what is unreadable
@@ -254,7 +258,7 @@ class Journal:
 
 
 def _is_within(path: str, folder: str) -> bool:
-    """Joining adds no second separator to a drive's root."""
+    """Whether `path` is `folder` or lies under it, even if `folder` is a drive's root."""
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
@@ -293,11 +297,11 @@ def _record(operation: Operation, phase: str, reason: str) -> None:
 
 
 def _freeing_space(operation: Operation, write_log: Callable[[], None]) -> None:
-    """A log without a commit already means "go back", and going back frees space for the log."""
+    """Write to the log. If the disk is full before the commit, roll back for room and try again."""
     try:
         write_log()
     except OSError as error:
         if operation.log.replayed.committed or error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        operation.log.protocol.work[ROLLED_BACK](operation)
+        operation.log.protocol.work[ROLLED_BACK](operation)  # what a log with no commit calls for
         write_log()

@@ -13,7 +13,7 @@ MAX_BACKGROUND = 500
 
 
 def expire(catalog: Catalog, now_ms: int) -> None:
-    """Remove the oldest row copies. A log stays, unless a background operation wrote it."""
+    """Delete the oldest file copies beyond the limits. Only background operations lose logs too."""
     totals = catalog.totals
     while len(totals.background) > MAX_BACKGROUND:
         _expire_one(catalog, totals.background[0])

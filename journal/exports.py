@@ -5,10 +5,8 @@ from typing import Any
 
 
 def load_on_first_use(package: dict[str, Any]) -> None:
-    """Export the names that a package's `__init__.py` imports under `if TYPE_CHECKING`.
-
-    Importing them all would double the time that `ccs list` takes.
-    """
+    """Export, lazily, the names that a package's `__init__.py` imports under `if TYPE_CHECKING`."""
+    # Importing them all would double the time that `ccs list` takes.
     tree = ast.parse(package["__loader__"].get_data(package["__file__"]))
     imports = (line for block in tree.body if isinstance(block, ast.If) for line in block.body)
     homes = {

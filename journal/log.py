@@ -20,7 +20,7 @@ _BODY = slice(_SUM.stop + len('","entry":'), -len("}\n"))
 
 
 class Damaged(Exception):
-    """The log cannot be trusted, so nothing may be done on its word."""
+    """The log cannot be trusted, so it must not be acted on."""
 
 
 class _Versioned(Struct):
@@ -57,7 +57,7 @@ def _parse(lines: list[bytes]) -> list[Entry]:
 
 
 class Log:
-    """A log that its machine accepts. No other kind can be opened or written."""
+    """One operation's log. It can only be opened or extended as its state machine allows."""
 
     def __init__(
         self, disk: Disk, folder: str, lines: list[bytes], protocols: Mapping[str, Protocol]
@@ -83,6 +83,7 @@ class Log:
 
     @classmethod
     def open(cls, disk: Disk, folder: str, protocols: Mapping[str, Protocol]) -> "Log":
+        """Read the log in `folder`, ignoring a torn last line. Raises Damaged if it is unsound."""
         *whole, _torn_tail = disk.read(os.path.join(folder, LOG_NAME)).split(b"\n")
         return cls(disk, folder, [line + b"\n" for line in whole], protocols)
 
@@ -90,7 +91,7 @@ class Log:
     def begin(
         cls, disk: Disk, folder: str, planned: Planned, at: int, protocols: Mapping[str, Protocol]
     ) -> "Log":
-        """The log gets its name only once the plan is whole, so a cut plan is always damage."""
+        """Write a new log, durably. It is named only once whole, so a cut plan is always damage."""
         line = _frame(b"", codec.encode(Entry(0, at, planned)))
         log = cls(disk, folder, [line], protocols)
         unborn = os.path.join(folder, UNBORN_NAME)
@@ -101,6 +102,7 @@ class Log:
         return log
 
     def append(self, record: Reached) -> None:
+        """Add a record, durably. Raises Damaged if the state machine does not allow its phase."""
         replayed = self._replay([*self.reached, record])
         entry = Entry(len(self.entries), time.time_ns() // 1_000_000, record)
         line = _frame(self._lines[-1], codec.encode(entry))
@@ -111,11 +113,8 @@ class Log:
         self.replayed = replayed
 
     def make_durable(self) -> None:
-        """Cut off a torn tail and sync what was read.
-
-        The last record is written again, because a sync after a failed one proves nothing.
-        """
-        if self.reached:
+        """Cut off a torn last line, and sync the records that were read."""
+        if self.reached:  # write the last one again: a sync after a failed one proves nothing
             self._disk.write_end(self.path, sum(map(len, self._lines[:-1])), self._lines[-1])
         self._disk.sync([self.path, self.folder, os.path.dirname(self.folder)])
 
@@ -132,36 +131,42 @@ class Log:
 
     @property
     def state(self) -> str:
+        """The name of the last phase that was logged."""
         return self.entries[-1].phase
 
     @property
     def finished(self) -> bool:
+        """Whether the operation was completed or rolled back, and so needs no recovery."""
         return self.state in (COMPLETED, ROLLED_BACK)
 
     @property
     def finished_staging(self) -> bool:
-        """Until then, nothing of the operation has a public name."""
+        """Whether staging was completed. Until then, nothing of the operation has a public name."""
         return len(self.entries) > 1 and self.entries[1].phase != ABORTING
 
     @property
     def taken(self) -> list[str]:
+        """The targets at which a rollback found another program's file."""
         return [path for record in self.reached for path in record.taken]
 
     @property
     def started_at(self) -> int:
+        """When the operation began, in epoch milliseconds."""
         return self.entries[0].at
 
     @property
     def held(self) -> list[LeftOut]:
+        """The groups that met a conflict and were left out, while the others went on."""
         return [held for record in self.reached for held in record.held]
 
     @property
     def kept(self) -> list[Kept]:
+        """The files that the operation had to leave alone, with the reasons."""
         return list(dict.fromkeys(kept for record in self.reached for kept in record.kept))
 
     @property
     def reason(self) -> str:
-        """Why it was rolled back, if it was."""
+        """Why the operation was rolled back, or an empty string."""
         return "".join(record.reason for record in self.reached)
 
     @property

@@ -1,5 +1,3 @@
-"""An operation in progress, as the phases of its protocol see it."""
-
 import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -34,20 +32,23 @@ _STEPS: dict[type, type[Steps[Any]]] = {
     Append: AppendSteps,
     Drop: DropSteps,
 }
-# On Windows, another program has the file open. That passes, so recovery waits as for the app.
+# Windows errors for a file that another program has open. That passes, so recovery stops to wait.
 _HELD_OPEN = (32, 1175, 1176)
 _MISSING = "it is missing. If its drive is off, files of this operation may still be there"
 
 
 def steps_for(site: Site, group: Group) -> GroupSteps:
+    """The `Steps` that carry out each effect of a group."""
     return [_STEPS[type(effect)](site, effect) for effect in group.effects]
 
 
 def edits_in(group: GroupSteps) -> GroupSteps:
+    """The steps of a group's edits: those on rows and other small files."""
     return [steps for steps in group if isinstance(steps.effect, Edit)]
 
 
 def files_in(group: GroupSteps) -> GroupSteps:
+    """The steps of a group's moves, copies, appends and drops: all but its edits."""
     return [steps for steps in group if not isinstance(steps.effect, Edit)]
 
 
@@ -57,6 +58,8 @@ def _folders_of(groups: Iterable[Group]) -> list[str]:
 
 
 class Operation:
+    """An operation in progress, as the phases of its protocol see it."""
+
     def __init__(
         self,
         disk: Disk,
@@ -72,7 +75,7 @@ class Operation:
         self.groups = {i: steps_for(site, group) for i, group in log.active_groups.items()}
         # Set once recovery has failed too: from then on, no file may stop the operation's end.
         self.last_attempt = False
-        # What the phase under way has to report; its record takes them.
+        # What the phase under way has to report. Emptied once its record is logged.
         self.held: list[LeftOut] = []
         self.kept: list[Kept] = []
         self.taken: list[str] = []
@@ -82,12 +85,12 @@ class Operation:
         return [steps for group in self.groups.values() for steps in group]
 
     def may_have_published(self, steps: Steps[Effect]) -> bool:
-        """False if the log shows that the file at this target is not the operation's."""
+        """Whether the file at this target may be the operation's, as far as the log shows."""
         return self.log.finished_staging and steps.path not in self.log.taken
 
     @contextmanager
     def keeping_on_failure(self, path: str) -> Iterator[None]:
-        """In the last attempt, a failure is reported as a kept file, and the work goes on."""
+        """In recovery's last attempt, report a failure in the block as a kept file, and go on."""
         try:
             yield
         except (Conflict, OSError) as error:
@@ -96,7 +99,7 @@ class Operation:
             self.kept.append(Kept(path, f"it could not be finished ({explain(error)})"))
 
     def remove(self, removals: Iterable[Removal]) -> None:
-        """The guarded removal: all at once, which shares the syncs, or in the end one by one."""
+        """Run guarded removals: together to share the syncs, or one by one in the last attempt."""
         if not self.last_attempt:
             self.kept += remove_guarded(self.disk, list(removals))
             return
@@ -105,6 +108,7 @@ class Operation:
                 self.kept += remove_guarded(self.disk, [removal])
 
     def sync_folders(self) -> None:
+        """Make the names durable in every folder that the plan touches, and in the log's."""
         groups = self.log.intent.groups
         listed = [*self.log.planned.new_folders, *(f for group in groups for f in group.vacate)]
         parents = map(os.path.dirname, listed)
@@ -114,7 +118,7 @@ class Operation:
                 self.disk.sync(batch)
 
     def report_missing_folders(self) -> None:
-        """Name the folders that were there for the plan and are not now, as on an absent drive."""
+        """Report as kept the folders that have vanished since the plan, as on an absent drive."""
         groups = self.log.intent.groups
         passing = {*self.log.planned.new_folders, *(f for group in groups for f in group.vacate)}
         for folder in {os.path.dirname(steps.path) for steps in self.steps}:

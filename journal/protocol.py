@@ -1,5 +1,3 @@
-"""Binds a declared `transitions` machine to the work that each of its phases stands for."""
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -21,7 +19,7 @@ ABORT = "abort"
 
 
 class Protocol:
-    """One kind of operation. A phase's work is done, and durable, before its record is written."""
+    """A kind of operation: its state machine, and each phase's work, synced before it is logged."""
 
     def __init__(
         self,
@@ -31,7 +29,7 @@ class Protocol:
         admits: Callable[[Effect], bool],
         succeeds: "Protocol | None" = None,
     ) -> None:
-        """A released machine never changes. A new one `succeeds` it, under the next version."""
+        """A released state machine never changes. A new one `succeeds` it, as the next version."""
         self.name = name
         self.version: int = succeeds.version + 1 if succeeds else 1
         earlier = succeeds.versions if succeeds else {}
@@ -54,14 +52,17 @@ class Protocol:
         return tuple(leads_to.get(phase, NOWHERE) for phase in self.phases)
 
     def replay(self, records: Sequence[Reached]) -> Replayed | None:
+        """Where these records lead from `planned`. None if the state machine forbids them."""
         position = {phase: index for index, phase in enumerate(self.phases)}
         return replay(self.table, [position.get(record.phase, NOWHERE) for record in records])
 
     def next_phase(self, replayed: Replayed, interrupted: bool) -> str | None:
+        """The phase to work toward, or None at the end. See `journal.replay.next_phase`."""
         phase = next_phase(self.table, replayed, interrupted)
         return None if phase == NOWHERE else self.phases[phase]
 
     def mermaid(self, visited: Sequence[str] = ()) -> str:
+        """The state machine as a Mermaid diagram, with the `visited` phases highlighted."""
         lines = ["stateDiagram-v2", f"    [*] --> {PLANNED}"]
         for trigger, destinations in (ADVANCE, self.table.forward), (ABORT, self.table.back):
             lines += [

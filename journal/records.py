@@ -21,20 +21,17 @@ class Move(_Effect, frozen=True):
 
 
 class Copy(_Effect, frozen=True):
-    """Put the first `size` bytes of `source` at `path`.
-
-    `replaces` is the digest of the file now at `path`. The new one must hold all of it.
-    """
+    """Put the first `size` bytes of `source` at `path`. They must contain any file they replace."""
 
     source: str
     size: int
     digest: str
     mtime_ns: int
-    replaces: str | None = None
+    replaces: str | None = None  # the digest of the file that is at `path`, if there is one
 
 
 class Edit(_Effect, frozen=True):
-    """Create, replace or remove a small file. Both ends are digests; None is no file."""
+    """Create, replace or remove a small file. `before` and `after` are digests; None is no file."""
 
     before: str | None
     after: str | None
@@ -54,7 +51,7 @@ class Append(_Effect, frozen=True):
 
 
 class Vouch(Struct, frozen=True):
-    """Describes a dropped file and the start of its keeper, for undo. It justifies no removal."""
+    """Digests of a dropped file and of its keeper's start, for undo. They justify no removal."""
 
     digest: str
     keeper_size: int
@@ -62,7 +59,7 @@ class Vouch(Struct, frozen=True):
 
 
 class Drop(_Effect, frozen=True):
-    """Remove a file if `keeper` holds it. Only a staging file with no content needs no keeper."""
+    """Remove a file if the file `keeper` holds its content. A blank staging file needs none."""
 
     keeper: str | None
     vouch: Vouch | None = None
@@ -73,7 +70,7 @@ Effect = Move | Copy | Edit | Append | Drop
 
 
 class Group(Struct, frozen=True, omit_defaults=True):
-    """Effects that happen together or not at all. Its edits depend on its other files."""
+    """Effects that happen together or not at all. Its edits may point at its other files."""
 
     label: str
     effects: tuple[Effect, ...]
@@ -83,6 +80,8 @@ class Group(Struct, frozen=True, omit_defaults=True):
 
 
 class Intent(Struct, frozen=True, omit_defaults=True):
+    """What a caller asks the journal to do: the kind of operation, and its groups of effects."""
+
     op_type: str
     summary: str
     groups: tuple[Group, ...]
@@ -103,21 +102,25 @@ class Kept(Struct, frozen=True):
 
 
 class LeftOut(Struct, frozen=True):
-    """A group that was left out, and why."""
+    """A group that was left out, by its position in the plan, and why."""
 
     group: int
     why: str
 
 
 class Planned(Struct, frozen=True, omit_defaults=True, tag="planned"):
+    """A log's first record: the whole plan, and the folders that must be made for it."""
+
     format: int
     op_id: str
     intent: Intent
     new_folders: tuple[str, ...]
-    version: int = 1  # of the machine that it runs on
+    version: int = 1  # of the state machine that it runs on
 
 
 class Reached(Struct, frozen=True, omit_defaults=True, tag="reached"):
+    """The record that a phase's work is done, with the groups and files that it had to leave."""
+
     phase: str
     held: tuple[LeftOut, ...] = ()
     kept: tuple[Kept, ...] = ()
@@ -126,6 +129,8 @@ class Reached(Struct, frozen=True, omit_defaults=True, tag="reached"):
 
 
 class Entry(Struct, frozen=True):
+    """One line of a log: a record with its sequence number and time."""
+
     seq: int
     at: int  # epoch milliseconds
     record: Planned | Reached
@@ -136,6 +141,7 @@ class Entry(Struct, frozen=True):
 
 
 def paths_of(effect: Effect) -> tuple[str, ...]:
+    """Every path that the effect names: its target, then any source or keeper."""
     if isinstance(effect, Move | Copy):
         return effect.path, effect.source
     if isinstance(effect, Append) and effect.source:

@@ -1,7 +1,7 @@
-"""The journal's decisions, as pure functions.
+"""Pure functions that decide where a log leads, and whether a file has another's lines.
 
 They read no disk and take plain values, which is what lets CrossHair prove things about them.
-A phase is its position in its machine's list of states; `planned` is 0.
+A phase is its position in its state machine's list of states; `planned` is 0.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,7 @@ NOWHERE = -1
 
 
 class Table(NamedTuple):
-    """A machine's transitions: for each phase, the next one forward and the next one back."""
+    """A state machine's transitions: for each phase, the next one forward and the next one back."""
 
     forward: tuple[int, ...]
     back: tuple[int, ...]
@@ -20,12 +20,14 @@ class Table(NamedTuple):
 
 
 class Replayed(NamedTuple):
+    """Where a log has got to: its last phase, and whether it has passed the commit."""
+
     phase: int
     committed: bool
 
 
 def replay(table: Table, phases: Sequence[int]) -> Replayed | None:
-    """Where the phases logged after `planned` lead. None if the machine does not allow them."""
+    """Where the phases logged after `planned` lead. None if the state machine forbids them."""
     current, committed = 0, False
     for phase in phases:
         if phase == NOWHERE:
@@ -41,7 +43,7 @@ def replay(table: Table, phases: Sequence[int]) -> Replayed | None:
 
 
 def next_phase(table: Table, replayed: Replayed, interrupted: bool) -> int:
-    """The phase to work toward, or NOWHERE at the end. Only the commit outranks an interruption."""
+    """The phase to work toward, or NOWHERE at the end. An interruption before commit goes back."""
     forward = table.forward[replayed.phase]
     if replayed.committed or (forward != NOWHERE and not interrupted):
         return forward
@@ -49,7 +51,7 @@ def next_phase(table: Table, replayed: Replayed, interrupted: bool) -> int:
 
 
 def found_in_order(wanted: Iterable[T], kept: Iterable[T], same: Callable[[T, T], bool]) -> bool:
-    """Whether each wanted line has a kept line of its own, after that of the line before it."""
+    """Whether `wanted` is a subsequence of `kept`, with `same` as the test of a match."""
     unused = iter(kept)
     for line in wanted:
         for other in unused:

@@ -1,4 +1,4 @@
-"""How an operation tells of its progress and its troubles."""
+"""How an operation reports its progress and words its errors."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,11 @@ Progress = Callable[[str, int, int], None]
 
 
 def quiet(phase: str, done: int, total: int) -> None:
-    """The progress of an operation that nobody watches."""
+    """Ignore progress: the `Progress` callback for an operation that nobody watches."""
 
 
 def explain(error: Exception) -> str:
+    """Word an error for a person: an OS error as its file and cause, without the number."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

@@ -29,9 +29,9 @@ _DECLARED = (
     declare("mirror", edits),  # adds, refreshes and removes rows and deletion markers
     declare("tidy", replaces),  # archives rows, or brings them back
     remembering(declare("share", adds, stamped=append)),  # publishes and imports sessions
-    remembering(declare("restore", adds, stamped=append)),  # brings one back from the library
-    remembering(declare("prune", takes_away)),  # removes copies that another machine's copy holds
-    remembering(declare("exclude", takes_away)),  # withdraws copies that local files hold
+    remembering(declare("restore", adds, stamped=append)),  # gets a session from the library
+    remembering(declare("prune", takes_away)),  # removes copies contained in another machine's
+    remembering(declare("exclude", takes_away)),  # withdraws copies contained in local files
     remembering(declare("library-move", places)),  # copies the library to another folder
     declare("hook", writes),  # adds the hook to Claude Code's settings, or takes it out
     declare("undo", lambda effect: True, stamped=append),  # reverses another operation

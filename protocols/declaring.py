@@ -13,8 +13,8 @@ from protocols import phases, rollback
 
 STAGED = "staged"
 PUBLISHED = "published"
-# Its record keeps `committed` from being the last line, the one line that damage could pass off
-# as torn, while irreversible work is done.
+# Does no work. A damaged last line is ignored as torn, so this record follows `committed` before
+# anything irreversible is done.
 RETIRING = "retiring"
 
 _SHARED_WORK: Mapping[str, Work] = {
@@ -33,8 +33,8 @@ def declare(
     succeeds: Protocol | None = None,
     **after_commit: Work,
 ) -> Protocol:
-    """`admits` says which effects such an operation may have. Each keyword adds a phase."""
-    # The shared phases perform every other kind of effect.
+    """Build the state machine of a kind of operation. Each keyword adds a phase after commit."""
+    # Of the effects that `admits` may allow, only an append needs a phase beyond the shared ones.
     if admits(Append("", 0, "")) and phases.append not in after_commit.values():
         raise ValueError(f"'{name}' admits appends, but has no phase that performs them")
     reversible = [PLANNED, STAGED, PUBLISHED]
@@ -54,43 +54,46 @@ def declare(
 
 
 def remembering(earlier: Protocol) -> Protocol:
-    """The next version of a machine, with a last phase in which ccs's settings change."""
+    """The next version of a state machine, with a last phase that saves ccs's settings."""
     own = {phase: work for phase, work in earlier.work.items() if phase not in _SHARED_WORK}
     return declare(earlier.name, earlier.admits, earlier, **own, remembered=phases.remember)
 
 
 def creates(effect: Effect) -> bool:
+    """Whether the effect creates a small file."""
     return isinstance(effect, Edit) and effect.before is None
 
 
 def replaces(effect: Effect) -> bool:
+    """Whether the effect replaces a small file."""
     return isinstance(effect, Edit) and effect.before is not None and effect.after is not None
 
 
 def places(effect: Effect) -> bool:
-    """Anything that puts a whole file at a name."""
+    """Whether the effect puts a whole file at a name: a copy, or a small file that it writes."""
     return isinstance(effect, Copy) or writes(effect)
 
 
 def adds(effect: Effect) -> bool:
-    """Anything that leaves every name in place."""
+    """Whether the effect places a file or appends to one, and so removes no name."""
     return places(effect) or isinstance(effect, Append)
 
 
 def takes_away(effect: Effect) -> bool:
+    """Whether the effect only removes a file."""
     return isinstance(effect, Drop) or (isinstance(effect, Edit) and effect.after is None)
 
 
 def edits(effect: Effect) -> bool:
-    """Whether it creates, replaces or removes a small file. No transcript is changed that way."""
+    """Whether the effect creates, replaces or removes a small file. A transcript is never one."""
     return isinstance(effect, Edit)
 
 
 def writes(effect: Effect) -> bool:
-    """Whether it creates or replaces a small file."""
+    """Whether the effect creates or replaces a small file."""
     return creates(effect) or replaces(effect)
 
 
 def relocates(effect: Effect) -> bool:
-    """Whether a move may do it: anything but creating or removing a small file."""
+    """Whether a move may have this effect: any but creating or removing a small file."""
     return not edits(effect) or replaces(effect)

@@ -1,4 +1,4 @@
-"""The work of the phases on an operation's way forward."""
+"""The work of each phase on an operation's way from its plan to its completion."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +11,7 @@ from protocols.rollback import withdraw
 
 
 def stage(operation: Operation) -> None:
-    """New bytes beside their targets, and copies of the rows about to change."""
+    """Write new files beside their targets, and copy the rows about to change to the journal."""
     for folder in operation.log.planned.new_folders:
         with suppress(FileExistsError):
             operation.disk.make_folder(folder)
@@ -22,7 +22,7 @@ def stage(operation: Operation) -> None:
 
 
 def publish(operation: Operation) -> None:
-    """Files first, then the rows that point at them, then a last look at both sides."""
+    """Give staged files their public names, then the rows that point at them, and verify both."""
     _each_group(operation, "published", lambda steps: steps.publish(), files_in)
     operation.sync_folders()
     _each_group(operation, "published", lambda steps: steps.publish(), edits_in)
@@ -31,25 +31,27 @@ def publish(operation: Operation) -> None:
 
 
 def check_guards(operation: Operation) -> None:
-    """The app or a CLI may have started since the plan was made."""
+    """Check the guards again, since the app or a CLI may have started after the plan was made."""
     operation.guard(operation.log.intent.guards)
 
 
 def append(operation: Operation) -> None:
+    """Add the staged lines to their files. This cannot be reversed, so it follows the commit."""
     for steps in operation.steps:
         with operation.keeping_on_failure(steps.path):
             operation.kept += steps.append()
 
 
 def remember(operation: Operation) -> None:
-    """Have the caller make the change to its settings that the log holds."""
+    """Have the journal's caller save the change to its settings that the log holds, if any."""
     if operation.log.intent.settings:
         with operation.keeping_on_failure(operation.log.path):
             operation.remember(operation.log)
 
 
 def retire(operation: Operation) -> None:
-    # What a failed append wrote can be read, but may never reach the disk.
+    """Remove the old names, private files and emptied folders that are no longer needed."""
+    # A file whose append failed cannot serve as a keeper: its new lines may never reach the disk.
     unsure = {kept.path for kept in operation.log.kept}
     operation.remove(
         removal
@@ -71,7 +73,7 @@ def _each_group(
     step: Callable[[Steps[Effect]], None],
     among: Callable[[GroupSteps], GroupSteps] = list,
 ) -> None:
-    """A group that meets a conflict is withdrawn, and the rest go on. If all do, abort."""
+    """Run a step on every group, withdrawing those that meet a conflict. Raise if all do."""
     held = []
     for done, (index, group) in enumerate(operation.groups.items(), 1):
         try:

@@ -1,4 +1,4 @@
-"""The work of an operation's way back, on files that may have changed since it stopped."""
+"""The work of rolling an operation back, on files that may have changed since it stopped."""
 
 import os
 from contextlib import suppress
@@ -12,7 +12,7 @@ _STAYS = "its source is gone or has changed, so this is the only copy, and it st
 
 
 def note_taken_names(operation: Operation) -> None:
-    """A staged file shows that its target is someone else's, and the rollback will remove it."""
+    """Note which targets hold another program's file, while our staged files still show it."""
     for steps in operation.steps:
         with operation.keeping_on_failure(steps.path):
             if steps.name_is_taken():
@@ -20,6 +20,7 @@ def note_taken_names(operation: Operation) -> None:
 
 
 def roll_back(operation: Operation) -> None:
+    """Take back every group and remove the new folders. If files stay, save the settings too."""
     withdraw(operation, list(operation.groups.values()))
     operation.report_missing_folders()
     operation.remove_if_empty(operation.log.planned.new_folders)
@@ -29,7 +30,7 @@ def roll_back(operation: Operation) -> None:
 
 
 def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
-    """Rows go back before the files they point at; the private names that show how, last."""
+    """Take these groups back: rows, then the files they point at, then the private files."""
     going = [group for group in groups if group and not _rescue(operation, group)]
     free = [group for group in going if _take_back_edits(operation, group)]
     operation.sync_folders()
@@ -40,16 +41,14 @@ def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
         with suppress(OSError):  # going back must need no free space
             if operation.may_have_published(steps):
                 steps.note_withdrawal()
-    operation.sync_folders()
+    operation.sync_folders()  # private files go last: they show a recovery what was done
     operation.remove(each for group in groups for steps in group for each in steps.leftovers())
     operation.sync_folders()
 
 
 def _rescue(operation: Operation, group: GroupSteps) -> bool:
-    """Give a proper name to what has become the only copy. True if the group must then stay.
-
-    A copy is of no use without its row or record, so all of its group is put in place.
-    """
+    """Give a public name to any file that has become the only copy. True if the group must stay."""
+    # A copy is of no use without its row or record, so all of its group is put in place.
     with operation.keeping_on_failure(group[0].path), suppress(*LOCAL_TROUBLE):
         for steps in group:
             operation.kept += steps.restore_source(operation.may_have_published(steps))
@@ -62,7 +61,8 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
 
 
 def _leave_in_place(operation: Operation, group: GroupSteps) -> None:
-    # If staging never ended, a power cut could take the record of a file that has its name.
+    """Finish publishing a group, durably, instead of taking it back."""
+    # Staging may have stopped before its sync, and a power cut must not lose part of the group.
     staged = (steps.private(role) for steps in group for role in (NEW, LINES))
     operation.disk.sync([path for path in staged if operation.disk.stat(path)])
     operation.sync_folders()
@@ -78,7 +78,7 @@ def _leave_in_place(operation: Operation, group: GroupSteps) -> None:
 
 
 def _take_back_edits(operation: Operation, group: GroupSteps) -> bool:
-    """False if one could not go back. The group's files then stay, since it may point at them."""
+    """Take back a group's edits. False if one is stuck: the files it may point at then stay."""
     stuck = [steps.path for steps in edits_in(group) if not _take_back(operation, steps)]
     for steps in group if stuck else ():
         with operation.keeping_on_failure(steps.path):
@@ -89,6 +89,7 @@ def _take_back_edits(operation: Operation, group: GroupSteps) -> bool:
 
 
 def _take_back(operation: Operation, steps: Steps[Effect]) -> bool:
+    """Reverse one effect if it may have been published. False if a file had to be kept."""
     reported = len(operation.kept)
     if operation.may_have_published(steps):
         with operation.keeping_on_failure(steps.path):

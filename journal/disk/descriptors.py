@@ -1,5 +1,3 @@
-"""What the real disks share: the work that is done on an open file descriptor."""
-
 import errno
 import os
 from abc import abstractmethod
@@ -10,6 +8,8 @@ from journal.disk.interface import CHUNK, Busy, Disk, Stat
 
 
 class OsDisk(Disk):
+    """The base of the real disks, with the work that is done on an open file descriptor."""
+
     @abstractmethod
     def _open_descriptor(self, path: str, flags: int, permissions: int) -> int: ...
 
@@ -19,7 +19,7 @@ class OsDisk(Disk):
 
     @abstractmethod
     def _try_lock(self, descriptor: int) -> bool:
-        """False if any other descriptor holds the lock, in this process or another."""
+        """Lock without waiting. False if another descriptor has it, in this process or another."""
 
     @abstractmethod
     def _unlock(self, descriptor: int) -> None: ...
@@ -93,6 +93,7 @@ def naming(path: str) -> Iterator[None]:
 
 
 def describe(found: os.stat_result) -> Stat:
+    """Convert the result of `os.stat` to a `Stat`."""
     times = found.st_mtime_ns, found.st_ctime_ns
     return Stat(found.st_mode, found.st_size, *times, found.st_ino, found.st_dev, found.st_nlink)
 

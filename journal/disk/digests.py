@@ -1,11 +1,10 @@
-"""Content digests."""
-
 from collections.abc import Iterable
 
 from journal.disk.interface import Disk
 
 
 def digest_of(chunks: Iterable[bytes]) -> str:
+    """The SHA-256 of the chunks joined together, in hex."""
     import hashlib  # loads OpenSSL, which a listing has no use for
 
     state = hashlib.sha256()
@@ -15,8 +14,8 @@ def digest_of(chunks: Iterable[bytes]) -> str:
 
 
 def file_digest(disk: Disk, path: str, size: int | None = None) -> str | None:
-    """None if the name is free. Anything but a regular file matches no digest."""
+    """The digest of a file, or of its first `size` bytes. None if it does not exist."""
     found = disk.stat(path)
     if found is None:
         return None
-    return digest_of(disk.chunks(path, size)) if found.is_file else "not a file"
+    return digest_of(disk.chunks(path, size)) if found.is_file else "not a file"  # equals no digest

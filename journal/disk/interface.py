@@ -18,6 +18,8 @@ class CannotSwap(Exception):
 
 
 class Stat(NamedTuple):
+    """What `lstat` says of a name, in the same form on every system."""
+
     mode: int
     size: int
     mtime_ns: int
@@ -36,7 +38,7 @@ class Stat(NamedTuple):
 
     @property
     def is_link(self) -> bool:
-        """True for a symlink, and for a Windows junction."""
+        """Whether it is a symlink or a Windows junction."""
         return stat.S_ISLNK(self.mode)
 
     @property
@@ -44,12 +46,13 @@ class Stat(NamedTuple):
         return stat.S_IMODE(self.mode)
 
     def same_file(self, other: "Stat") -> bool:
+        """Whether both are known to describe one file, as two hard links do."""
         # Some network file systems give every file the inode 0.
         return self.inode != 0 and (self.inode, self.device) == (other.inode, other.device)
 
 
 class Disk(ABC):
-    """Paths are absolute. No call makes anything durable except `sync`."""
+    """A file system. Paths are absolute, and no call makes anything durable except `sync`."""
 
     @abstractmethod
     def stat(self, path: str) -> Stat | None:
@@ -87,7 +90,7 @@ class Disk(ABC):
     def write_again(self, path: str, offset: int) -> None:
         """Write a file's own bytes over themselves, from `offset` on.
 
-        A failed sync can leave bytes readable that no later sync will store, until they are.
+        After a failed sync, bytes can be readable yet skipped by every sync until written again.
         """
 
     @abstractmethod
@@ -99,11 +102,11 @@ class Disk(ABC):
 
     @abstractmethod
     def rename(self, source: str, target: str) -> None:
-        """Never overwrites: FileExistsError if the target is taken."""
+        """Rename without overwriting. FileExistsError if the target is taken."""
 
     @abstractmethod
     def rename_over(self, source: str, target: str) -> None:
-        """Overwrites. Only for files that no other program writes."""
+        """Rename, overwriting the target. Only for files that no other program writes."""
 
     @abstractmethod
     def swap(self, first: str, second: str) -> None:
@@ -149,7 +152,7 @@ class Disk(ABC):
             return file.read()
 
     def chunks(self, path: str, size: int | None = None) -> Iterator[bytes]:
-        """The file's first `size` bytes, or all of them, in flat memory."""
+        """Yield the file's first `size` bytes, or all of them, a chunk at a time."""
         with self.open(path) as file:
             while chunk := file.read(CHUNK if size is None else min(CHUNK, size - file.tell())):
                 yield chunk

@@ -20,6 +20,7 @@ def missing_folders(disk: Disk, folder: str) -> list[str]:
 
 
 def make_folders(disk: Disk, folder: str) -> None:
+    """Make a folder and its missing parents, durably."""
     missing = missing_folders(disk, folder)
     for path in missing:
         with suppress(FileExistsError):
@@ -48,7 +49,7 @@ def save(disk: Disk, path: str, data: bytes, *, durable: bool = True) -> None:
 
 
 def sweep_drafts(disk: Disk, folder: str, is_running: Callable[[int], bool]) -> None:
-    """Remove what `save` left when it was killed. It takes no lock, so ask after its process."""
+    """Remove the drafts that `save` left. It takes no lock, so those of running processes stay."""
     with suppress(OSError):  # a draft blocks nothing, and the next sweep tries again
         for name in disk.names(folder):
             if (draft := _DRAFT.fullmatch(name)) and not is_running(int(draft[1])):

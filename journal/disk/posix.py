@@ -1,5 +1,3 @@
-"""The real disk on Linux and macOS."""
-
 import errno
 import fcntl
 import os
@@ -31,6 +29,8 @@ _LEADS_NOWHERE = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP}
 
 
 class PosixDisk(OsDisk):
+    """The real disk on Linux and macOS."""
+
     def stat(self, path: str) -> Stat | None:
         try:
             return describe(os.lstat(path))
@@ -147,7 +147,7 @@ def _tolerating(codes: set[int]) -> Iterator[None]:
 
 
 def _file_or_folder_behind(path: str) -> Stat | None:
-    """Links are followed, because a folder of sessions may be one."""
+    """Stat the file or folder that a path leads to, if any: a folder of sessions may be a link."""
     with _tolerating(_LEADS_NOWHERE):
         found = describe(os.stat(path))
         if found.is_file or found.is_folder:

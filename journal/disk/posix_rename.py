@@ -47,7 +47,7 @@ def _try(source: str, target: str, flag: int) -> bool:
 
 
 def _call(source: bytes, target: bytes, flag: int) -> int:
-    """The errno of the C call, or 0."""
+    """Call the C library's rename with this flag, and return its errno, or 0."""
     if sys.platform == "darwin":
         failed = _libc.renamex_np(source, target, flag)
     elif hasattr(_libc, "renameat2"):
@@ -58,10 +58,10 @@ def _call(source: bytes, target: bytes, flag: int) -> int:
 
 
 def _volume_declares_swap(folder: str) -> bool:
-    """The FAT driver of macOS accepts RENAME_SWAP and then overwrites, so ask the volume first."""
+    """Whether a macOS volume says that it can swap. FAT accepts RENAME_SWAP, but overwrites."""
     wanted = _ATTR_VOL_INFO | _ATTR_VOL_CAPABILITIES
     request = struct.pack("=HH5I", _ATTR_BIT_MAP_COUNT, 0, 0, wanted, 0, 0, 0)
-    # A length, four words of capabilities, four of which are valid. Interfaces are the second.
+    # A length, four words of capabilities, four of validity bits. Swap is in each second word.
     layout = struct.Struct("=4x 4xI8x 4xI8x")
     reply = ctypes.create_string_buffer(layout.size)
     size, options = ctypes.c_size_t(layout.size), ctypes.c_ulong(0)

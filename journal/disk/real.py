@@ -1,5 +1,3 @@
-"""The `Disk` of the system that this runs on."""
-
 import sys
 
 from journal.disk.interface import Disk
@@ -11,4 +9,5 @@ else:
 
 
 def real_disk() -> Disk:
+    """The `Disk` of the system that this runs on."""
     return SystemDisk()

@@ -1,5 +1,3 @@
-"""The real disk on Windows. It cannot sync a folder: names are as durable as NTFS makes them."""
-
 import msvcrt
 import os
 import stat
@@ -32,6 +30,8 @@ _EXTENDED_SHARE = "\\\\?\\UNC\\"
 
 
 class WindowsDisk(OsDisk):
+    """The real disk on Windows. Folders cannot be synced, so names rely on NTFS to be durable."""
+
     def stat(self, path: str) -> Stat | None:
         try:
             found = os.lstat(_extended(path))
@@ -60,7 +60,7 @@ class WindowsDisk(OsDisk):
         return _patiently(lambda name: open(name, "rb"), path)
 
     def can_write(self, path: str) -> bool:
-        """Sees the read-only attribute, but not access control lists."""
+        """Whether the read-only attribute allows writing. Access control lists are not seen."""
         return os.access(_extended(path), os.W_OK)
 
     def set_mtime(self, path: str, mtime_ns: int) -> None:
@@ -81,7 +81,7 @@ class WindowsDisk(OsDisk):
         raise CannotSwap(second)
 
     def replace(self, new: str, target: str, out: str) -> None:
-        """After a failure the old file is at `target` or `out`, and the new one at `new`."""
+        """Use ReplaceFileW. A failure leaves the old file at `target` or `out`, and `new` as is."""
 
         def attempt(*names: str) -> None:
             # ReplaceFileW overwrites its backup. The name is private, so looking first is enough.
@@ -127,7 +127,7 @@ class WindowsDisk(OsDisk):
 
     @contextmanager
     def _opened_despite_read_only(self, path: str, flags: int) -> Iterator[int]:
-        """Windows checks the attribute only on opening, so it is lifted for just that long."""
+        """Open a read-only file, lifting the attribute just for the opening, when it is checked."""
         _patiently(lambda name: os.chmod(name, stat.S_IWRITE), path)
         with ExitStack() as opened:
             try:
@@ -143,7 +143,7 @@ class WindowsDisk(OsDisk):
         return _patiently(lambda name: os.open(name, flags | os.O_BINARY, permissions), path)
 
     def _set_permissions(self, descriptor: int, permissions: int) -> None:
-        """Opening has set the read-only attribute, which is all that Windows keeps of them."""
+        """Do nothing: opening set the read-only attribute, the only permission Windows keeps."""
 
     def _try_lock(self, descriptor: int) -> bool:
         # Not msvcrt.locking, whose errno does not tell a held lock from other refusals.
@@ -164,7 +164,7 @@ def _is_read_only(found: Stat) -> bool:
 
 
 def _extended(path: str) -> str:
-    """The spelling that Windows accepts at any length."""
+    """The path in a form that Windows accepts at any length: prefixed, if it is long."""
     # Windows counts UTF-16 units, of which one character may take two.
     units = len(path) if path.isascii() else 2 * len(path)
     if units <= _LONGEST_PLAIN_PATH or path.startswith(_EXTENDED):

@@ -1,4 +1,4 @@
-"""The steps of appending lines. It cannot be reversed, so all but staging follows the commit."""
+"""Appending lines to a file that another program may be appending to as well."""
 
 import os
 from collections.abc import Iterator
@@ -21,11 +21,11 @@ class Tail:
         self.written = 0  # how many of the staged bytes are there, in order
         self.ends_in_ours = False  # the file ends in one of those lines, cut short
         self.gone_on = False  # another program has added more than bookkeeping
-        self.buried = bytearray()  # its lines that come before a turn of ours
-        self.newer = bytearray()  # and those that come after the last
+        self.buried = bytearray()  # the other program's lines that come before a turn of ours
+        self.newer = bytearray()  # its lines that come after our last turn
         if offset:
             file.seek(offset - 1)
-            self.gone_on = bool(file.readline()[1:].strip())  # it finished a torn line
+            self.gone_on = bool(file.readline()[1:].strip())  # the other program ended a torn line
         due = staged.readline()
         for line in file:
             if line == due:
@@ -46,6 +46,8 @@ class Tail:
 
 
 class AppendSteps(Steps[Append]):
+    """The steps of an `Append`. Being irreversible, it writes to the file only after the commit."""
+
     def check(self) -> None:
         self.expect_writable(self.path)
         if self.disk.stat(self.path) and not self.disk.can_write(self.path):
@@ -85,7 +87,7 @@ class AppendSteps(Steps[Append]):
         return [] if added else [Kept(self.path, f"{why}, so the planned turns were left out")]
 
     def _add_missing(self) -> bool:
-        """Whether all the lines are there in the end. Turns never follow another program's."""
+        """Append what is missing, but no turn after another program's. True if all are there."""
         tail = self._tail()
         if tail.written:
             self.disk.write_again(self.path, self.effect.offset)
@@ -96,14 +98,14 @@ class AppendSteps(Steps[Append]):
                 return True
             if self._rewritten():
                 return holds(self.disk, self.path, self.private(LINES))
-        # A resume follows the last lines, so a turn that slipped in before ours is said again.
+        # A resume follows the last lines, so repeat a turn that slipped in before ours.
         if tail.buried and tail.buried.startswith(tail.newer):
             separator = b"" if tail.newer else self._separator()
             self.disk.append(self.path, [separator + tail.buried[len(tail.newer) :]])
         return tail.complete or self._stamp(begun=bool(tail.written))
 
     def _stamp(self, *, begun: bool) -> bool:
-        """Add the closing bookkeeping alone, which is safe after anything. True if that is all."""
+        """Append just the closing bookkeeping, which is always safe. True if no turn is staged."""
         stamps, has_turns = b"", False
         with self.disk.open(self.private(LINES)) as staged:
             for line in staged:

@@ -1,4 +1,4 @@
-"""Whether one file holds the content of another, read from the disk. No plan's word counts."""
+"""Judges whether one file holds the content of another, by reading both and trusting no plan."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ class _Typed(Struct):
 
 
 def is_bookkeeping(line: bytes) -> bool:
-    """True only for a line that is one whole record of such a type."""
+    """Whether the line is one whole record of a `BOOKKEEPING` type."""
     if not any(mark in line for mark in _BOOKKEEPING_MARKS):
         return False
     try:
@@ -43,12 +43,10 @@ def starts_with(disk: Disk, keeper: str, path: str) -> bool:
 
 
 def holds(disk: Disk, keeper: str, path: str, known_as: str | None = None) -> bool:
-    """Whether `keeper` starts with the file or, for JSON lines, has each line of it in order.
-
-    `known_as` is the name that the file had before it was renamed to `path`.
-    """
+    """Whether `keeper` starts with the file or, for JSON lines, has each line of it in order."""
     if starts_with(disk, keeper, path):
         return True
+    # `known_as` is the name that the file had before it was renamed to `path`.
     name, found = known_as or path, [disk.stat(path), disk.stat(keeper)]
     has_lines = public_name(name).endswith(".jsonl") or _is_staged_lines(name)
     if not (has_lines and all(stat and stat.is_file for stat in found)):
@@ -83,6 +81,6 @@ def _content(lines: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 
 def _is_line(line: bytes, kept: bytes) -> bool:
-    """A last line that was cut short is also held by a longer one. A BOM says nothing."""
+    """Whether `kept` is this line, ignoring a BOM. A line cut short matches a longer one too."""
     line, kept = line.removeprefix(BOM_UTF8), kept.removeprefix(BOM_UTF8)
     return kept.startswith(line) or line == kept + b"\n"

@@ -1,4 +1,4 @@
-"""The steps of effects on files too big or too precious to copy into the journal."""
+"""The steps of moves and drops, whose files are too big or precious to copy into the journal."""
 
 import os
 import time
@@ -13,6 +13,8 @@ from journal.records import Drop, Kept, Move
 
 
 class MoveSteps(Steps[Move]):
+    """The steps of a `Move`: link or copy to the target, and remove the source after the commit."""
+
     def check(self) -> None:
         if self._expect_source_unchanged().is_file:
             self.disk.open(self.effect.source).close()  # raises if it cannot be read
@@ -44,7 +46,7 @@ class MoveSteps(Steps[Move]):
         own_files.make_folders(self.disk, os.path.dirname(source))
         remove_guarded(self.disk, [Removal(returning, returning, (ours,))])
         self._link_or_copy(ours, returning, now)
-        self.disk.set_mtime(returning, now)  # or whatever deleted it for its age does so again
+        self.disk.set_mtime(returning, now)  # or a cleanup by age would delete it again
         self.disk.sync([returning])
         self.disk.rename(returning, source)
         self.disk.sync([os.path.dirname(source)])
@@ -55,7 +57,7 @@ class MoveSteps(Steps[Move]):
         if found and (found.size < self.effect.size or self.name_is_taken()):
             return []  # someone else's file, even if the source happens to start with it
         if found and parse_private_name(self.effect.source) and not self._is_as_planned(found):
-            # The source may be a link to it, but nobody would find the new lines there.
+            # The source may be a hard link to it, but its private name would hide the new lines.
             return [Kept(self.path, "changed by another program, so it keeps its proper name")]
         removal = Removal(self.path, self.private(ASIDE), (self.effect.source,))
         return remove_guarded(self.disk, [removal])
@@ -96,6 +98,8 @@ class MoveSteps(Steps[Move]):
 
 
 class DropSteps(Steps[Drop]):
+    """The steps of a `Drop`: check that the keeper holds the file; remove it after the commit."""
+
     def check(self) -> None:
         self.expect_writable(self.path)
         self.verify()

@@ -15,9 +15,9 @@ class Removal(NamedTuple):
 
     path: str
     aside: str  # the same as `path` for a file that already has a private name
-    keepers: tuple[str, ...] = ()  # one of these must hold it
-    exactly: bool = False  # and nothing more: a shorter row is one that is being saved
-    draft: bool = False  # the staged form of an edit, which is a copy of no file
+    keepers: tuple[str, ...] = ()  # files of which one must hold its content
+    exactly: bool = False  # the keeper must be identical: a shorter row may be half saved
+    draft: bool = False  # the staged form of an edit, which needs no keeper
 
 
 def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:
@@ -33,7 +33,7 @@ def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:
 
 
 def may_unlink(disk: Disk, removal: Removal) -> bool:
-    """The one rule of removal, for the file that is now at `removal.aside`."""
+    """Whether the file at `removal.aside` can go without loss. Every removal follows this rule."""
     path, keepers = removal.aside, removal.keepers
     if removal.exactly:
         return any(starts_with(disk, k, path) and starts_with(disk, path, k) for k in keepers)

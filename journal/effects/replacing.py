@@ -1,4 +1,4 @@
-"""The steps of effects that create, replace or remove a file: swap, then look at what came out."""
+"""The steps of edits and copies, which swap a file into place and then check what came out."""
 
 import os
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from journal.effects.steps import Conflict, Steps
 from journal.records import Copy, Edit, Kept
 
 R = TypeVar("R", Edit, Copy)
-# A stop within a swap or a removal leaves the new file under the second or the third.
+# Where the new file can be: a crash within a swap leaves it as OLD, and within a removal as ASIDE.
 _ROLES_OF_NEW = (NEW, OLD, ASIDE)
 
 
@@ -22,7 +22,7 @@ class _ReplaceSteps(Steps[R], ABC):
     @property
     @abstractmethod
     def digests(self) -> tuple[str | None, str | None]:
-        """Of the file before and after. None is no file."""
+        """The digests of the file before and after the effect. None means no file."""
 
     @property
     @abstractmethod
@@ -30,7 +30,8 @@ class _ReplaceSteps(Steps[R], ABC):
         """Whether the target has the new bytes."""
 
     @abstractmethod
-    def removal_of_new(self) -> Removal: ...
+    def removal_of_new(self) -> Removal:
+        """The removal that takes the new file away from the target in a rollback."""
 
     def check(self) -> None:
         self.expect(self.path, self.digests[0])
@@ -74,7 +75,7 @@ class _ReplaceSteps(Steps[R], ABC):
         if before is None:
             return [] if self.name_is_taken() else self._remove_new()
         came_out = file_digest(self.disk, self.private(OLD))
-        # The new bytes there mean no swap yet, unless our file still has its first name.
+        # New bytes under OLD mean that the swap never happened, unless NEW still exists too.
         if came_out and (came_out != after or self.disk.stat(self.private(NEW))):
             kept = self._remove_new() if after else []
             try:
@@ -97,7 +98,7 @@ class _ReplaceSteps(Steps[R], ABC):
 
 
 class EditSteps(_ReplaceSteps[Edit]):
-    """The journal has a copy of each version, and is the keeper of whichever one goes."""
+    """The steps of an `Edit`. The journal copies both versions, so either can be removed safely."""
 
     @property
     def digests(self) -> tuple[str | None, str | None]:
@@ -143,11 +144,11 @@ class EditSteps(_ReplaceSteps[Edit]):
 
     @property
     def _withdrawal_note(self) -> str:
-        """An empty file in the journal, named after the target."""
+        """The path of the empty file in the journal that marks the target as withdrawn."""
         return self.site.copy_path(digest_of([os.fsencode(self.path)])) + ".withdrawn"
 
     def _is_withdrawn(self) -> bool:
-        """Whether a file that it creates is known not to be at its name, whatever is there."""
+        """Whether the edit creates a file, and whatever has that name is known not to be it."""
         if self.effect.before is not None:
             return False
         unpublished = self.disk.stat(self.private(NEW)) and not self.disk.stat(self.path)
@@ -183,6 +184,8 @@ class EditSteps(_ReplaceSteps[Edit]):
 
 
 class CopySteps(_ReplaceSteps[Copy]):
+    """The steps of a `Copy`. The source stays, and a file is replaced only by one that holds it."""
+
     @property
     def digests(self) -> tuple[str | None, str | None]:
         return self.effect.replaces, self.effect.digest

@@ -1,4 +1,4 @@
-"""What every effect can be asked to do. Each kind overrides the steps that it takes part in."""
+"""The steps that every effect goes through, and what they need to do their work."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -20,7 +20,7 @@ class Conflict(Exception):
 
 
 class Site(NamedTuple):
-    """Where an operation's effects work."""
+    """What an operation's steps work with: its disk, id, journal copies and new bytes by digest."""
 
     disk: Disk
     op_id: str
@@ -29,8 +29,9 @@ class Site(NamedTuple):
 
 
 class Steps(Generic[E]):
-    """The steps from `name_is_taken` on may be repeated after any crash, and days later.
+    """Carries out one effect. Each kind of effect overrides the steps that it takes part in.
 
+    The steps from `name_is_taken` on may be repeated after any crash, and days later.
     Unless it says so, none makes anything durable: a phase does all its steps, then syncs once.
     """
 
@@ -44,14 +45,14 @@ class Steps(Generic[E]):
         """Raise Conflict unless the disk is as planned. Changes nothing."""
 
     def stage(self) -> list[str]:
-        """Prepare under private names. Returns the files to sync."""
+        """Write the new bytes under private names, and return the files to sync."""
         return []
 
     def publish(self) -> None:
         """Make the change visible, in a way that `take_back` can reverse."""
 
     def verify(self) -> None:
-        """Raise Conflict unless both sides are still as published."""
+        """Raise Conflict unless the target, and any source or keeper, are still as expected."""
 
     def name_is_taken(self) -> bool:
         """Whether the file at the target is another program's, since ours is still staged."""
@@ -63,7 +64,7 @@ class Steps(Generic[E]):
         return []
 
     def is_last_copy(self) -> bool:
-        """Whether it brought content that its source no longer holds."""
+        """Whether the effect brought content that its source no longer holds."""
         return False
 
     def can_stay(self) -> bool:
@@ -71,34 +72,37 @@ class Steps(Generic[E]):
         return False
 
     def stay(self) -> None:
-        """In place of a rollback: finish `publish` from wherever it stopped."""
+        """Finish `publish` from wherever it stopped, instead of rolling back."""
 
     def take_back(self) -> list[Kept]:
         """Reverse `publish`, if it happened. Needs no free space."""
         return []
 
     def note_withdrawal(self) -> None:
-        """Before the leftovers go: put in the journal what only they show a later recovery."""
+        """Record in the journal that the new file was withdrawn, before the leftovers go."""
 
     def leftovers(self) -> list[Removal]:
         """The private names to remove once everything is taken back."""
         return []
 
     def append(self) -> list[Kept]:
-        """After the commit: what cannot be reversed. Syncs what it writes."""
+        """Do the part that cannot be reversed, after the commit, and sync what it writes."""
         return []
 
     def retired(self) -> list[Removal]:
-        """After the commit: the names that are no longer needed."""
+        """The names to remove after the commit, since they are no longer needed."""
         return []
 
     def private(self, role: str, path: str | None = None) -> str:
+        """This operation's private name in that role, for `path` or else for the target."""
         return private_names.private_name(path or self.path, self.site.op_id, role)
 
     def staged(self, role: str, *keepers: str | None) -> Removal:
+        """A removal of the target's private file in that role, if one of `keepers` holds it."""
         return Removal(self.private(role), self.private(role), tuple(filter(None, keepers)))
 
     def content(self, digest: str) -> Iterable[bytes]:
+        """The new bytes that have this digest, in chunks. A recovery does not have them."""
         content = self.site.contents[digest]
         return [content] if isinstance(content, bytes) else content()
 
@@ -110,11 +114,12 @@ class Steps(Generic[E]):
             raise Conflict(f"the new bytes for {self.path} are not the planned ones")
 
     def expect(self, path: str, digest: str | None) -> None:
+        """Raise Conflict unless the file has this digest or, given None, does not exist."""
         if file_digest(self.disk, path) != digest:
             raise Conflict(f"{self.path} was changed by another program")
 
     def expect_writable(self, path: str) -> None:
-        """A permanent refusal must show now: after the commit there is no way back."""
+        """Raise unless `path` can be renamed. After the commit it would be too late to find out."""
         self.disk.stat(self.private(private_names.ASIDE, path))  # raises if the name is too long
         folder = os.path.dirname(path)
         if self.disk.stat(folder) and not self.disk.can_write(folder):
