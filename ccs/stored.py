@@ -14,18 +14,20 @@ FORMAT = 1
 
 
 class Stored(Struct, kw_only=True):
-    """A JSON file with a format version. Its name is released, so it is written out in full."""
+    """The base of ccs's own JSON files. `file_name` is fixed, since released versions use it."""
 
     file_name: ClassVar[str]
     format: int = FORMAT
 
 
 class Settings(Stored):
+    """What ccs remembers of the user's choices, mostly about the library."""
+
     file_name = "settings.json"
     trust_signed_helper: bool = False
     library: str | None = None
     libraries: list[str] = field(default_factory=list)  # all that were used: undo may touch them
-    agreed_clouds: list[str] = field(default_factory=list)  # synced libraries that got a --yes
+    agreed_clouds: list[str] = field(default_factory=list)  # synced libraries with consent
     machine: str | None = None
     machine_id: str = ""
     former_machine_ids: list[str] = field(default_factory=list)
@@ -33,7 +35,7 @@ class Settings(Stored):
     excluded: list[str] = field(default_factory=list)  # session ids and directories
 
     def adopt_identity(self, machine: str | None, machine_id: str) -> None:
-        """The first name and id stay. A later id is that of two first shares at once."""
+        """Take this name and id if unset. A rival id, from a parallel share, is kept as former."""
         self.machine = self.machine or machine
         self.machine_id = self.machine_id or machine_id
         if machine_id not in (self.machine_id, *self.former_machine_ids):
@@ -58,7 +60,7 @@ class SettingsChange(Struct, omit_defaults=True):
 
 
 class Emails(Stored):
-    """Claude's files name only the account that is signed in, so others are remembered."""
+    """Each account's email address, kept since Claude's files name only the signed-in one."""
 
     file_name = "emails.json"
     by_account: dict[str, str] = field(default_factory=dict)
@@ -75,7 +77,7 @@ class Seen(Stored):
     """What `share` last found of other machines' copies, by machine and id."""
 
     file_name = "seen.json"
-    held: dict[str, str] = field(default_factory=dict)  # copies that ours already holds
+    held: dict[str, str] = field(default_factory=dict)  # copies that add nothing to ours
     agreed: dict[str, dict[str, Any]] = field(default_factory=dict)  # as in the baseline
 
 
@@ -83,6 +85,8 @@ S = TypeVar("S", bound=Stored)
 
 
 class StoredFiles:
+    """Loads and saves the `Stored` files in ccs's own folder."""
+
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk = disk
         self._folder = own_folder
@@ -91,7 +95,7 @@ class StoredFiles:
         return os.path.join(self._folder, kind.file_name)
 
     def load(self, kind: type[S]) -> S:
-        """The defaults if there is no such file. Raises Refusal rather than guess at a bad one."""
+        """Read a file, or the defaults if it is missing. Raises Refusal if it is bad or newer."""
         path = self.path(kind)
         try:
             data = self._disk.read(path)
@@ -109,7 +113,7 @@ class StoredFiles:
 
     @contextmanager
     def changing(self, kind: type[S]) -> Iterator[S]:
-        """Saves what the caller changed, if anything. The caller holds the journal's lock."""
+        """Yield a file's value, and save it if it was changed. The caller must hold the lock."""
         value = self.load(kind)
         before = codec.encode(value)
         yield value

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 
 class Place(Enum):
-    """Whose a belonging is, and the folder from which its pattern starts."""
+    """Whether a file belongs to a session or a project, and where its pattern starts."""
 
     BESIDE = "a session's, in the folder of its transcript"
     PROFILE = "a session's, in the profile's folder, as NAME/{id}/*"
@@ -28,7 +28,7 @@ class Belonging(NamedTuple):
 
 # The first that matches a file decides.
 BELONGINGS = (
-    # Says that the app deleted the session, which is each machine's own affair.
+    # The app's note that it deleted the session. A deletion must not reach other machines.
     Belonging(Place.BESIDE, "{id}.*desktop-released.json", shared=False),
     Belonging(Place.BESIDE, "{id}*.meta.json", is_state=True),  # describes a subagent
     Belonging(Place.BESIDE, "{id}*"),  # the transcript, subagents, saved tool results
@@ -44,7 +44,7 @@ def folders_in(place: Place) -> list[str]:
 
 
 def belonging_at(place: Place, names: Sequence[str], owner: str) -> Belonging | None:
-    """The kind of the file that these names lead to, if the transcript `owner` can have one."""
+    """The kind of file at the path `names`, for the transcript id `owner`. None if unknown."""
     path = "/".join(names).replace(owner, "{id}", 1)
-    path = path.lower() if place is Place.BESIDE else path  # as `Projects` finds those
+    path = path.lower() if place is Place.BESIDE else path  # `Projects` ignores case there too
     return next((k for k in BELONGINGS if k.place is place and fnmatchcase(path, k.pattern)), None)

@@ -27,6 +27,8 @@ class _Stored(Struct, Generic[F, G]):
 
 
 class Shelf(Generic[F]):
+    """The cached facts of one kind of file, by path. `current` is what will be saved."""
+
     def __init__(self, stored: dict[str, tuple[_Key, F]]) -> None:
         self._stored = stored
         self._settled_before = time.time_ns() - _SETTLED_NS
@@ -34,6 +36,7 @@ class Shelf(Generic[F]):
         self.current: dict[str, tuple[_Key, F]] = {}
 
     def get(self, path: str, stat: Stat, read: Callable[[], F]) -> F:
+        """A file's cached facts if its stat is unchanged, or else the result of `read()`."""
         key = (stat.size, stat.mtime_ns, stat.ctime_ns, stat.inode)
         entry = self._stored.get(path)
         if entry is None or entry[0] != key:
@@ -50,12 +53,12 @@ class Shelf(Generic[F]):
 
 
 class Cache(Generic[F, G]):
-    """The file `cache`. A damaged, foreign or unwritable one costs time and changes no result."""
+    """The shelves of rows and transcripts, saved in one file. A bad file costs only time."""
 
     def __init__(self, disk: Disk, own_folder: str, rows: type[F], transcripts: type[G]) -> None:
         self._disk = disk
         self._path = os.path.join(own_folder, "cache")
-        # The checksum starts from the fields, so a cache that was written with others fails it.
+        # The field definitions seed the checksum, so a cache written with other fields fails it.
         fields = [(kind.__struct_fields__, kind.__annotations__) for kind in (rows, transcripts)]
         self._seed = zlib.crc32(repr(fields).encode())
         stored = self._load(_Stored[rows, transcripts])  # type: ignore[valid-type]

@@ -11,6 +11,8 @@ Fields = dict[str, Any]
 
 
 class Document(NamedTuple):
+    """A JSON file's bytes and stat, as they were when it was read."""
+
     path: str
     data: bytes
     stat: Stat
@@ -20,11 +22,11 @@ class Document(NamedTuple):
         return digest_of([self.data])
 
     def fields(self) -> Fields:
-        """Raises ValueError unless the file is a JSON object."""
+        """Decode the file. Raises ValueError unless it is a JSON object."""
         return codec.decode(self.data, Fields)
 
     def laid_out_like_this(self, fields: Fields) -> bytes:
-        """Keeps the file's byte order mark, indentation and line endings."""
+        """Encode `fields` with this file's byte order mark, indentation and line endings."""
         _, newline, rest = self.data.strip().partition(b"\n")
         indent = rest[: len(rest) - len(rest.lstrip(b" \t"))] or b"  "
         text = codec.encode(fields, 1 if newline else 0)
@@ -35,7 +37,7 @@ class Document(NamedTuple):
 
 
 def read_document(disk: Disk, path: str) -> Document | None:
-    """None if there is no such file. Raises ValueError for a link or a folder."""
+    """Read a file, or return None if it is missing. Raises ValueError for a link or a folder."""
     stat = disk.stat(path)
     if stat is None:
         return None
@@ -48,12 +50,15 @@ ABSENT: Any = object()
 
 
 class FieldChange(NamedTuple):
+    """One field's old and new value. `ABSENT` stands for a missing field."""
+
     name: str
     before: Any
     after: Any
 
 
 def differences(before: Fields, after: Fields) -> Iterator[FieldChange]:
+    """Yield each top-level field that was added, removed or changed."""
     for name in {**before, **after}:
         old, new = before.get(name, ABSENT), after.get(name, ABSENT)
         if old != new:
@@ -61,7 +66,7 @@ def differences(before: Fields, after: Fields) -> Iterator[FieldChange]:
 
 
 def reverted(current: Fields, before: Fields, after: Fields) -> tuple[Fields, list[str]]:
-    """Put back each field that still has its `after` value. Also returns those that do not."""
+    """`current` with the change from `before` to `after` undone, and the fields changed since."""
     result, stuck = dict(current), []
     for name, old, new in differences(before, after):
         now = current.get(name, ABSENT)

@@ -16,7 +16,7 @@ _DEEPEST_AGENT_FOLDER = 4
 
 
 class Identity(NamedTuple):
-    """What one file says. Each can be stale."""
+    """The account that one of Claude's files names as signed in, which may be out of date."""
 
     path: str
     account: str | None
@@ -26,6 +26,8 @@ class Identity(NamedTuple):
 
 
 class Email(NamedTuple):
+    """An account's email address, and whether it comes only from ccs's own record."""
+
     address: str
     remembered: bool  # no file of Claude's says so any more
 
@@ -49,7 +51,7 @@ def read_identities(disk: Disk, locations: Locations) -> list[Identity]:
 
 
 def accounts_named(identities: Iterable[Identity]) -> list[str]:
-    """More than one is a disagreement. A file that cannot be read agrees with no other."""
+    """The distinct accounts named. An unreadable file counts as one, so it agrees with none."""
     return sorted({identity.account or "unreadable" for identity in identities})
 
 
@@ -70,7 +72,7 @@ def _read(disk: Disk, path: str) -> Identity:
 def read_emails(
     disk: Disk, locations: Locations, identities: list[Identity], accounts: Iterable[str]
 ) -> dict[str, Email]:
-    """By account. What is found is remembered, if ccs's own folder allows."""
+    """Each account's email address. New ones are remembered, if ccs's own folder allows."""
     seen = {i.account: i.email for i in identities if i.account and i.email}
     for account in set(accounts) - set(seen):
         files = (_read(disk, path) for path in _agent_identity_files(disk, locations, account))

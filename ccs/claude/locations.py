@@ -21,6 +21,8 @@ _WSL_MARKS = ("/run/WSL", "/proc/sys/fs/binfmt_misc/WSLInterop")
 
 
 class System(Enum):
+    """The operating system, with WSL apart because it also sees Windows' files and processes."""
+
     LINUX = "linux"
     MACOS = "macos"
     WINDOWS = "windows"
@@ -35,15 +37,16 @@ class DataDir(NamedTuple):
 
 
 class Locations(Struct, frozen=True):
+    """The folders of Claude Code (`profile`), the desktop app (`data_dirs`) and ccs (`own`)."""
+
     system: System
     home: str
     profile: Profile
     data_dirs: tuple[DataDir, ...]
     own: str
-    unreadable: tuple[tuple[str, str], ...] = ()
-    """Places that could not be looked at, each with the reason."""
+    unreadable: tuple[tuple[str, str], ...] = ()  # places that could not be looked at, and why
 
-    # Programs read these three from `Workspace.locations`. ccs itself asks the profile.
+    # Shortcuts for users of the API. Code in ccs reads `profile` instead.
     config = property(lambda self: self.profile.folder)
     claude_json = property(lambda self: self.profile.claude_json)
     projects = property(lambda self: self.profile.projects)
@@ -55,6 +58,7 @@ class Locations(Struct, frozen=True):
 
 
 def this_system() -> System:
+    """Detect the system that ccs is running on."""
     if sys.platform == "win32":
         return System.WINDOWS
     if sys.platform == "darwin":
@@ -71,7 +75,7 @@ def locate(
     home: str | None = None,
     data_dirs: Sequence[str] = (),
 ) -> Locations:
-    """With `home`, the environment is ignored. `data_dirs` replace the search for the app."""
+    """Find the folders. `home` overrides the environment, `data_dirs` the search for the app."""
     variable = "USERPROFILE" if system is System.WINDOWS else "HOME"
     whole_machine = home is None
     if home is not None:
@@ -101,14 +105,14 @@ def locate(
 
 
 def expand_home(path: str, home: str | None) -> str:
-    """Shells leave the tilde alone in `--option=~/x`, and cmd.exe always does."""
+    """Expand a leading `~`, which shells leave alone after `=`, and cmd.exe always does."""
     if home and (path == "~" or path.startswith(("~/", "~" + os.sep))):
         return home + path[1:]
     return path
 
 
 def real_path(disk: Disk, path: str) -> str:
-    # abspath would drop "link/.." without following the link.
+    """Make `path` absolute and resolve its links. `abspath` would drop `link/..` unfollowed."""
     return disk.resolve(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
 
 
@@ -167,7 +171,7 @@ class _Search:
         self.unreadable: dict[str, str] = {}
 
     def children(self, folder: str, wanted: Callable[[str], bool]) -> list[str]:
-        """`wanted` is given lower-case names, because Windows ignores case."""
+        """The paths in `folder` whose names `wanted` accepts, lowered as Windows ignores case."""
         try:
             names = self.disk.names(folder)
         except OSError as error:
@@ -224,6 +228,6 @@ def _windows_roots(search: _Search, environ: Mapping[str, str], profile: str) ->
 
 
 def _setting(environ: Mapping[str, str], variable: str, *default: str) -> str:
-    """An empty or relative value counts as unset, as the XDG specification says."""
+    """The path in a variable, or `default` if it is empty or relative, as XDG specifies."""
     value = environ.get(variable, "")
     return value if os.path.isabs(value) else os.path.join(*default)

@@ -1,4 +1,4 @@
-"""Recorded directories. They may come from another system, so both separators count."""
+"""Compares and joins directories as recorded, which may be another system's paths."""
 
 import re
 
@@ -13,6 +13,7 @@ def _parts(path: str) -> list[str]:
 
 
 def is_windows(path: str) -> bool:
+    """Whether `path` starts with a drive letter or is a UNC path."""
     return bool(_WINDOWS.match(path))
 
 
@@ -36,6 +37,7 @@ def overlap(first: str, second: str) -> bool:
 
 
 def join(directory: str, names: list[str]) -> str:
+    """Add `names` to `directory`, with the separator of the system that it comes from."""
     separator = "\\" if is_windows(directory) else "/"
     return separator.join([directory.rstrip("/" + separator), *names]) if names else directory
 
@@ -47,6 +49,7 @@ def rebase(path: str, old: str, new: str) -> str:
 
 
 def last_name(path: str) -> str:
+    """The last component of a POSIX or Windows path."""
     return _parts(path)[-1]
 
 

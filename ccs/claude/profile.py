@@ -1,5 +1,3 @@
-"""One config folder of Claude Code, and where each of its files is."""
-
 import os
 from typing import NamedTuple
 
@@ -16,7 +14,7 @@ class _Settings(Struct, rename="camel"):
 
 
 class Profile(NamedTuple):
-    """`~/.claude`, or the folder that `CLAUDE_CONFIG_DIR` names."""
+    """Claude Code's config folder: `~/.claude`, or the one that `CLAUDE_CONFIG_DIR` names."""
 
     folder: str
     claude_json: str  # beside the default folder, and inside any other

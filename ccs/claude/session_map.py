@@ -1,5 +1,3 @@
-"""Which rows and transcripts are the same session, and which sessions were deleted."""
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
@@ -13,6 +11,8 @@ _START_WITHIN_MS = 60_000
 
 
 class SessionMap:
+    """Tells which rows and transcripts are the same session, and which sessions were deleted."""
+
     def __init__(
         self,
         sidebars: Sequence[Sidebar],
@@ -30,7 +30,7 @@ class SessionMap:
 
     @cached_property
     def session_by_id(self) -> dict[str, Session]:
-        # A row without a pointer is known by its own id, which may also be a transcript's.
+        """Sessions by id. A transcript's id outranks the same id on a row that opens nothing."""
         return {s.id: s for s in sorted(self.sessions, key=lambda s: s.transcript_id is not None)}
 
     @cached_property
@@ -47,7 +47,7 @@ class SessionMap:
         return list(dict.fromkeys([*session.rows, *related]))
 
     def may_open(self, row: Row) -> list[str]:
-        """What a row opens. For one that cannot say, what its namesakes elsewhere open."""
+        """The ids of the transcripts that a row opens, guessed from its id if it names none."""
         if row.facts.opens:
             return [row.facts.opens]
         twins = [twin.facts.opens for twin in self.rows_by_id.get(row.id, []) if twin.facts.opens]
@@ -90,6 +90,7 @@ class SessionMap:
         return [found[path] for path in sorted(found)]
 
     def deleted_in(self, sidebar: Sidebar, row_id: str | None, transcript_id: str | None) -> bool:
+        """Whether this sidebar's markers, or a note beside the transcript, record a deletion."""
         marked = not sidebar.markers.keys().isdisjoint(self.names_of(row_id, transcript_id))
         copies = self._transcripts.get(transcript_id or "", [])
         return marked or any(map(self._released_as_deleted, copies))

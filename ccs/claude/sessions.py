@@ -1,5 +1,3 @@
-"""A session: one conversation, with its transcript and the rows that open it."""
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO
 
@@ -9,14 +7,16 @@ from ccs.messages import quoted, short
 
 
 class Session:
+    """One conversation, with its transcript and the rows that open it."""
+
     def __init__(self, transcript_id: str | None, copies: list[Transcript], rows: list[Row]):
-        """Several copies mean one id in several folders. A row may have no transcript at all."""
+        """`copies` are the transcripts with this id, one per folder. There may be none."""
         self.copies = copies
         self.rows = sorted(rows, key=lambda row: row.facts.last_activity or 0, reverse=True)
         self.transcript = max(copies, key=lambda copy: copy.stat.size, default=None)
         self.transcript_id = self.transcript.id if self.transcript else transcript_id
         self.id = (self.transcript_id or rows[0].id).lower()
-        # Both are set if the transcript is a copy in the library.
+        # These two are set only for a session that is read from the library.
         self.machine: str | None = None
         self.open_in_library: Callable[[], BinaryIO] | None = None
         moments = [row.facts.last_activity or 0 for row in rows]
@@ -34,7 +34,7 @@ class Session:
 
     @property
     def archived(self) -> bool:
-        """In every sidebar that lists it."""
+        """Whether it has rows, and all of them are archived."""
         return bool(self.rows) and all(row.facts.archived for row in self.rows)
 
     @property
@@ -46,12 +46,13 @@ class Session:
         return f"{short(self.id)} {quoted(self.title)}"
 
     def has_title(self, folded_text: str) -> bool:
+        """Whether any of its titles contains this text, which must be case-folded already."""
         titles = [row.facts.title for row in self.rows] + [c.facts.title for c in self.copies]
         return any(folded_text in " ".join(title.casefold().split()) for title in titles if title)
 
 
 def gather(transcripts: Mapping[str, list[Transcript]], rows: Iterable[Row]) -> list[Session]:
-    """Newest first."""
+    """Group transcripts and rows into sessions, the most recently active first."""
     opening: dict[str, list[Row]] = {identifier: [] for identifier in transcripts}
     pointerless: dict[str, list[Row]] = {}
     for row in rows:
@@ -65,7 +66,7 @@ def gather(transcripts: Mapping[str, list[Transcript]], rows: Iterable[Row]) -> 
 
 
 def same_sessions(rows: Iterable[Row]) -> list[list[Row]]:
-    """Rows that share an id or a transcript, directly or through others."""
+    """Group the rows that share an id or a transcript, directly or through other rows."""
     sharing: dict[str, list[Row]] = {}
     for row in rows:
         for key in _keys(row):

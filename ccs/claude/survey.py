@@ -1,5 +1,3 @@
-"""One look at all of Claude's files. Planners read through it and never touch the disk."""
-
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -24,6 +22,8 @@ from journal import Disk, Drop, Stat, Vouch, file_digest, holds, parse_private_n
 
 
 class Survey(SessionMap):
+    """One look at all of Claude's files. Planners read through it and never touch the disk."""
+
     def __init__(
         self, disk: Disk, locations: Locations, processes: Callable[[], Sequence[Process]]
     ) -> None:
@@ -38,7 +38,7 @@ class Survey(SessionMap):
         self.projects = Projects(disk, self.profile, cache.transcripts)
         cache.save()
         real = {sidebar.path for sidebar in self.all_sidebars}
-        # Without those the app has left, and those that are only another name for one of these.
+        # Leave out the sidebars that the app has left, and links to one that is listed anyway.
         sidebars = [
             sidebar
             for sidebar in self.all_sidebars
@@ -61,6 +61,7 @@ class Survey(SessionMap):
 
     @cached_property
     def live(self) -> LiveSessions:
+        """The CLIs that are running, and the sessions that they have open."""
         return live_sessions(self.disk, self.profile, self.locations.system, self._processes)
 
     @property
@@ -70,7 +71,7 @@ class Survey(SessionMap):
 
     @property
     def private_files(self) -> list[str]:
-        """Files under the names that operations use, beside transcripts and rows."""
+        """The temporary files of operations that lie beside transcripts and rows."""
         hidden = {folder: names.get("", []) for folder, names in self.projects.names.items()}
         hidden |= {sidebar.path: sidebar.other_names for sidebar in self.sidebars}
         found = (os.path.join(folder, name) for folder, names in hidden.items() for name in names)
@@ -87,6 +88,7 @@ class Survey(SessionMap):
         return self._sidebar_at.get(os.path.dirname(path))
 
     def unwritable(self, row: Row) -> str | None:
+        """Why ccs will not write this row, or None if it may."""
         return row.untouchable or self.sidebar_of(row).unwritable
 
     def stat(self, path: str) -> Stat | None:
@@ -96,7 +98,7 @@ class Survey(SessionMap):
         return os.path.isabs(path) and "\0" not in path and self.disk.is_folder(path)
 
     def is_gone(self, directory: str) -> bool:
-        """False if it cannot be looked at, or is another system's path, as seen from WSL."""
+        """Whether a directory is surely missing: not if unreadable, or a Windows path in WSL."""
         if directory not in self._gone:
             foreign = paths.is_windows(directory) and self.locations.system is System.WSL
             try:
@@ -106,38 +108,40 @@ class Survey(SessionMap):
         return self._gone[directory]
 
     def holds(self, keeper: str, path: str) -> bool:
-        """Whether the engine would remove `path` on the strength of `keeper`, as they are now."""
+        """Whether `keeper` has all the content of `path`, so that the journal may remove that."""
         return holds(self.disk, keeper, path)
 
     def read(self, path: str) -> Document | None:
         return read_document(self.disk, path)
 
     def read_row(self, row: Row) -> Document:
-        """Raises ValueError if the row no longer says what the plan was based on."""
+        """Read a row's file. Raises ValueError if its facts have changed since the survey."""
         document = self.read(row.path)
         if document is None or read_row_facts(document.data, row.id) != row.facts:
             raise ValueError("it was changed by another program")
         return document
 
     def afresh(self, transcript: Transcript) -> Transcript:
+        """The transcript with its facts read again from the file, bypassing the cache."""
         return transcript._replace(facts=read_transcript_facts(self.disk, transcript.path))
 
     def turn_ids(self, transcript_id: str | None) -> set[str | None]:
-        """Of its prose turns. Empty for a transcript that is gone."""
+        """The ids of a transcript's messages that have prose. Empty if it is gone."""
         copies = self.projects.transcripts.get(transcript_id or "", [])
         return {turn.uuid for copy in copies for turn in prose_turns(self.disk.open(copy.path))}
 
     def digest(self, path: str, size: int | None = None) -> str | None:
+        """The digest of a file, or of its first `size` bytes. None if it is missing."""
         return file_digest(self.disk, path, size)
 
     def drop(self, path: str, keeper: str) -> Drop:
-        """Describes both files too, so that undo can make `path` again if it was a prefix."""
+        """The effect that removes `path` for `keeper`, with digests for undo to recreate it."""
         stat, digest = self.stat(path), self.digest(path) or ""
         size = stat.size if stat else 0
         return Drop(path, keeper, Vouch(digest, size, self.digest(keeper, size) or ""))
 
     def all_private_files(self) -> list[str]:
-        """As `private_files`, with those in side folders and beside settings. It walks them all."""
+        """As `private_files`, plus those in subfolders and beside settings. Walks every folder."""
         found, profile, projects = set(self.private_files), self.profile, self.projects
         for folder in (os.path.dirname(profile.claude_json), *self.locations.claude_folders):
             with suppress(OSError):

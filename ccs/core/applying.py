@@ -1,4 +1,4 @@
-"""The one way from a plan to the disk."""
+"""Previews a plan, or applies it through the journal. No plan reaches the disk another way."""
 
 from collections.abc import Callable, Sequence
 
@@ -34,7 +34,11 @@ def apply(
     progress: Progress = quiet,
     background: bool = False,
 ) -> Outcome:
-    """Carry out a plan as one operation. Raises Refusal if it cannot start or has to stop."""
+    """Carry out a plan as one operation. Raises Refusal if it cannot start or has to stop.
+
+    The log records `command`, and `background` if no person asked. `progress` is called with
+    (phase, done, total). Check the outcome's `result` and `held`: a rollback does not raise.
+    """
     journal = workspace.journal()
     if not plan.groups and not plan.undoes:
         if blocker := earlier_operation(journal):
@@ -53,10 +57,10 @@ def apply(
         plan.confirm()
         if plan.identity:
             with workspace.stores.changing(Settings) as settings:
-                settings.adopt_identity(*plan.identity)  # first, since the library will have it
+                settings.adopt_identity(*plan.identity)  # saved before the library records it
                 if not groups:
                     msgspec.structs.replace(change, libraries=[]).apply_to(settings)
-        # An undo that can change nothing is logged all the same, so that the next one goes on.
+        # An undo with nothing to change is still logged, so that the next undo moves past it.
         if not groups and outcome.held:
             return outcome
         intent = Intent(
@@ -79,7 +83,7 @@ def apply(
 
 
 def _change_for(plan: Plan, outcome: Outcome) -> SettingsChange:
-    """A library that was only partly copied does not become the one in use."""
+    """The plan's change of settings, less the switch of library if any part was held."""
     return msgspec.structs.replace(plan.settings, library=None) if outcome.held else plan.settings
 
 
@@ -97,6 +101,8 @@ def add_result(log: Log, outcome: Outcome) -> Outcome:
 
 
 def guard_for(workspace: Workspace) -> Callable[[tuple[str, ...]], None]:
+    """The callback by which the journal checks guards. It raises Conflict if one fails."""
+
     def guard(guards: tuple[str, ...]) -> None:
         if problem := objection(workspace, guards):
             raise Conflict(str(problem.message).removesuffix("."))

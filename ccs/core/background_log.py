@@ -10,6 +10,7 @@ LARGEST_LOG = 256 * 1024
 
 
 def log_path(own_folder: str) -> str:
+    """The path of `agent.log` in ccs's own folder."""
     return os.path.join(own_folder, "agent.log")
 
 

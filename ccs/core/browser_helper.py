@@ -1,4 +1,4 @@
-"""Settings that are ccs's own, and so need no plan."""
+"""The setting that lets changes go ahead on Windows while Claude's browser helper runs."""
 
 from ccs.claude.locations import System
 from ccs.core.locking import changing_settings
@@ -14,6 +14,7 @@ _TRADE = (
 
 
 def trust_signed_helper(workspace: Workspace, trusted: bool) -> None:
+    """Save whether Claude's browser helper, if signed by Anthropic, may run during a change."""
     with changing_settings(workspace) as settings:
         settings.trust_signed_helper = trusted
 
@@ -24,6 +25,7 @@ def has_browser_helper(workspace: Workspace) -> bool:
 
 
 def propose_trust(workspace: Workspace, trusted: bool) -> Proposal:
+    """Describe `trust_signed_helper` and its risk, as a `Proposal` that saves it when applied."""
     return propose_setting(
         "Let the browser stay open" if trusted else "Wait for the browser to close",
         "Its helper will no longer block changes." if trusted else "Its helper will block changes.",

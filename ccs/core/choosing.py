@@ -14,7 +14,7 @@ _MOST_CANDIDATES = 15
 
 
 def fold(text: str) -> str:
-    """As titles are compared. A title that ccs printed comes back with its quotes or cut short."""
+    """Normalise text to compare titles: case, spaces, and the quotes and "…" that ccs prints."""
     return " ".join(text.casefold().split()).strip("“”").removesuffix("…")
 
 
@@ -25,6 +25,7 @@ def _has_id(session: Session, prefix: str) -> bool:
 
 
 def matching(sessions: Iterable[Session], text: str) -> list[Session]:
+    """The sessions with `text` in a title or at the start of an id. Refuses blank text."""
     folded = fold(text)
     if not folded:
         raise refuse("invalid", "The text to look for is blank.", "Give part of a title or an id.")
@@ -32,6 +33,7 @@ def matching(sessions: Iterable[Session], text: str) -> list[Session]:
 
 
 def choose_session(sessions: Sequence[Session], text: str) -> Session:
+    """The one session that `text` means, by id or title. Refuses if there is none or several."""
     folded = fold(text)
     if not folded:
         step = "Give an id or part of a title"
@@ -55,7 +57,7 @@ def choose_session(sessions: Sequence[Session], text: str) -> Session:
 
 
 def _latest_of_each(newest_first: list[Session]) -> list[Session]:
-    """A row's earlier transcripts, and its versions in other sidebars, are not rivals."""
+    """Drop the sessions that are a row's earlier transcripts, or older versions of the row."""
     earlier = {each for s in newest_first for row in s.rows for each in row.facts.lineage}
     seen_rows: set[str] = set()
     latest = []
@@ -68,6 +70,7 @@ def _latest_of_each(newest_first: list[Session]) -> list[Session]:
 
 
 def candidates(sessions: Sequence[Session]) -> list[str]:
+    """The lines that list sessions in a refusal, with full ids where short ones collide."""
     uses = Counter(short(session.id) for session in sessions)
     lines = [
         session.label if uses[short(session.id)] == 1 else f"`{session.id}` {quoted(session.title)}"
@@ -89,11 +92,12 @@ def _alone(survey: Survey, rows: Iterable[Row]) -> list[Session]:
 
 
 def choose_row(survey: Survey, rows: Sequence[Row], text: str) -> Row:
-    """Among one sidebar's rows."""
+    """The one row, of a sidebar's `rows`, that `text` means. Refuses if none or several."""
     return choose_session(_alone(survey, rows), text).rows[0]
 
 
 def matching_rows(survey: Survey, rows: Sequence[Row], text: str | None) -> Sequence[Row]:
+    """The rows that `text` matches by title or id, or all for None. Refuses if none matches."""
     if text is None:
         return rows
     found = [session.rows[0] for session in matching(_alone(survey, rows), text)]
@@ -103,12 +107,14 @@ def matching_rows(survey: Survey, rows: Sequence[Row], text: str | None) -> Sequ
 
 
 def describe_sidebar(survey: Survey, sidebar: Sidebar, *, path: bool = True) -> str:
+    """Name a sidebar by its ids and email, and with `path` also by its row count and folder."""
     email = survey.email_of(sidebar.account)
     name = f"{sidebar.name} ({email})" if email else sidebar.name
     return f"{name}, {count(len(sidebar.rows), 'row')}, at {sidebar.path}" if path else name
 
 
 def matching_sidebars(survey: Survey, text: str, among: Sequence[Sidebar]) -> list[Sidebar]:
+    """The sidebars that `text` names: by whole email, else part of an id or email, else path."""
     wanted = text.strip().casefold()
     if not wanted:
         return []
@@ -132,7 +138,7 @@ def _spellings(survey: Survey, path: str) -> list[str]:
 
 
 def choose_sidebar(survey: Survey, text: str, or_among: Sequence[Sidebar] = ()) -> Sidebar:
-    """`or_among` are tried only if none of the sidebars in use matches."""
+    """The one sidebar that `text` means, trying `or_among` if none in use matches. Or refuses."""
     among = survey.sidebars
     found = matching_sidebars(survey, text, among) or matching_sidebars(survey, text, or_among)
     if len(found) == 1:
@@ -148,6 +154,6 @@ def choose_sidebar(survey: Survey, text: str, or_among: Sequence[Sidebar] = ()) 
 
 
 def choose_source(survey: Survey, text: str) -> Sidebar:
-    """A sidebar to copy from, which an empty one cannot be meant as. The app may have left it."""
+    """Choose a sidebar to copy from, preferring one with rows. It may be one the app has left."""
     filled = [s for s in matching_sidebars(survey, text, survey.sidebars) if s.rows or s.unreadable]
     return filled[0] if len(filled) == 1 else choose_sidebar(survey, text, survey.all_sidebars)

@@ -72,6 +72,7 @@ def _trusted(workspace: Workspace, helper: Process) -> bool:
 
 
 def survey_to_change(workspace: Workspace) -> Survey:
+    """Survey Claude's files for a planner. Refuses if the app's layout seems to have changed."""
     survey = workspace.survey()
     if survey.misplaced_rows and not survey.rows:
         raise refuse(
@@ -84,6 +85,7 @@ def survey_to_change(workspace: Workspace) -> Survey:
 
 
 def require_idle(survey: Survey, identifier: str) -> None:
+    """Refuse if a CLI has the session with this transcript id open."""
     if cli := survey.live.by_id.get(identifier.lower()):
         message = f"Session {short(identifier)} is open in Claude Code {cli.where}"
         raise refuse(
@@ -92,15 +94,19 @@ def require_idle(survey: Survey, identifier: str) -> None:
 
 
 class Obstacles(Struct):
+    """What stands in the way of changes: the desktop app, and unfinished operations."""
+
     app: str | None  # the refusal that a change would meet because of the desktop app
-    unfinished: list[str]
+    unfinished: list[str]  # the ids of the operations that need `recover`
 
 
 def obstacles(workspace: Workspace) -> Obstacles:
+    """Check whether the desktop app or an unfinished operation would block a change now."""
     unfinished = [operation.op_id for operation in workspace.journal().unfinished()]
     app = objection(workspace, [APP_CLOSED])
     return Obstacles(workspace.wording.text(app.words) if app else None, unfinished)
 
 
 def trusts_signed_helper(workspace: Workspace) -> bool:
+    """Whether the user lets Claude's signed browser helper run during a change."""
     return workspace.stores.load(Settings).trust_signed_helper

@@ -24,7 +24,7 @@ def add_turns(
     stamps: bytes,
     mtime_ns: int,
 ) -> Append:
-    """Append these bytes of `source`, then the stamps, unless the transcript changes first."""
+    """The effect that appends `part` of `source`, then `stamps`, if the transcript is unchanged."""
     lines = partial(_lines_from, survey.disk, source, part, stamps)
     append = plan.append(transcript.path, transcript.stat.size, lines, mtime_ns)
     follows = survey.digest(transcript.path, transcript.stat.size)
@@ -32,13 +32,13 @@ def add_turns(
 
 
 def join_halves(plan: Plan, survey: Survey, transcript: Transcript, half: str) -> list[Effect]:
-    """Append what `half` adds, then drop it. Empty unless it continues the transcript."""
+    """The effects that append what `half` adds and drop it. Empty if it is no continuation."""
     stat, start = survey.stat(half), continuation(survey.disk, transcript.path, half)
     if stat is None or start is None:
         return []
     leaf = hidden_leaf(survey.disk, transcript.path, half, start)
     stamps = leaf_stamp(transcript.id, leaf) if leaf else b""
-    # The other half may name the place where it was written.
+    # `half` may name another worktree or directory, so the transcript's own are stamped again.
     worktree = worktree_state(survey.disk, transcript.path)
     if worktree or worktree_state(survey.disk, half):
         stamps += worktree_stamp(transcript.id, worktree)

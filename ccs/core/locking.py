@@ -12,6 +12,7 @@ from journal import Busy, Journal, Log, Stopped, UnreadableLog, own_files
 
 @contextmanager
 def exclusive(journal: Journal) -> Iterator[None]:
+    """Hold the journal's lock for a block. A busy lock or a disk error becomes a `Refusal`."""
     try:
         with journal.locked():
             _sweep_drafts(journal)
@@ -29,12 +30,12 @@ def exclusive(journal: Journal) -> Iterator[None]:
 
 @contextmanager
 def changing_settings(workspace: Workspace) -> Iterator[Settings]:
-    """The settings as they are under the lock. What the caller changes in them is saved."""
+    """Yield the settings under the journal's lock, and save what the caller changes in them."""
     journal = workspace.journal()
     with exclusive(journal), workspace.stores.changing(Settings) as settings:
         before = workspace.stores.load(Settings)
         yield settings
-        # Recovery would make its older change over this one, but may need the helper trusted.
+        # Recovery would overwrite this change. The helper's trust is exempt: recovery may need it.
         before.trust_signed_helper = settings.trust_signed_helper
         for log in journal.unfinished() if settings != before else ():
             if isinstance(log, Log) and log.intent.settings:
@@ -75,6 +76,7 @@ def damaged_log(op_id: str, reason: str) -> Problem:
 
 
 def earlier_operation(journal: Journal) -> Problem | None:
+    """The problem that an unfinished operation blocks changes, or None if there is none."""
     for operation in journal.unfinished():
         if isinstance(operation, UnreadableLog):
             return damaged_log(operation.op_id, operation.why)
@@ -83,6 +85,7 @@ def earlier_operation(journal: Journal) -> Problem | None:
 
 
 def unwritable_journal(journal: Journal) -> Problem | None:
+    """The problem that the journal's folder cannot be written, or None if it can."""
     missing = own_files.missing_folders(journal.disk, journal.ops_folder)
     if journal.disk.can_write(os.path.dirname(missing[0]) if missing else journal.ops_folder):
         return None

@@ -13,7 +13,7 @@ Result = Literal["planned", "nothing_to_do", "completed", "rolled_back", "refuse
 
 
 class Change(Struct):
-    """What happens to one file."""
+    """What an operation does to one file: create, edit, remove, move, copy, append or drop."""
 
     action: str
     path: str
@@ -26,19 +26,23 @@ class Change(Struct):
 
 
 class Held(Struct):
+    """A part of a plan that was left out for a person, or a file that was kept, and why."""
+
     subject: str
     why: str
 
 
 class Outcome(Struct):
+    """What `preview` or `apply` reports: the result, each file's change, and what was left out."""
+
     op_type: str
     result: Result
     op_id: str | None = None
     changes: list[Change] = []
     held: list[Held] = []
-    skipped: dict[str, int] = {}
+    skipped: dict[str, int] = {}  # how many were passed over, by reason
     summary: str = ""
-    context: list[str] = []
+    context: list[str] = []  # lines to show under the summary
     notes: list[str] = []
     warnings: list[str] = []
     undoable: bool = False  # undo can reverse at least part of it
@@ -57,6 +61,7 @@ def held_in(log: Log) -> list[Held]:
 
 
 def change_of(group: Group, effect: Effect) -> Change:
+    """Describe one effect of a group as a `Change`."""
     source = None
     match effect:
         case Move() | Copy():
@@ -73,4 +78,5 @@ def change_of(group: Group, effect: Effect) -> Change:
 
 
 def changes_of(groups: Iterable[Group]) -> list[Change]:
+    """Describe every effect of these groups as a `Change`, in order."""
     return [change_of(group, effect) for group in groups for effect in group.effects]

@@ -62,7 +62,7 @@ class Hold(NamedTuple):
 
 
 class Plan:
-    """Made by a planner, shown by a view, and carried out by `ccs.api.apply`."""
+    """The changes that a command would make. Made by `plan_*`, for `preview` and `apply`."""
 
     def __init__(self, op_type: str, summary: str = "") -> None:
         self.op_type, self.summary = op_type, summary
@@ -77,7 +77,7 @@ class Plan:
         self.undoes: str | None = None
         self.settings = SettingsChange()
         self.libraries: tuple[str, ...] = ()  # those that it may touch
-        self.identity: tuple[str | None, str] | None = None  # this machine's name and id there
+        self.identity: tuple[str | None, str] | None = None  # this machine's library name and id
         self.confirm: Callable[[], None] = lambda: None  # called under the lock; may refuse
         # Called just before the operation starts, with the notes that it may add to.
         self.before: Callable[[list[str]], None] = lambda notes: None
@@ -94,7 +94,7 @@ class Plan:
         tied_to: str | None = None,
         **about: Unpack[About],
     ) -> None:
-        """A group `tied_to` the path of an earlier one joins it: both happen, or neither."""
+        """Add effects that happen all or none, to the group that changes `tied_to` or a new one."""
         index = self._group_at.get(tied_to or "", len(self.groups))
         if index == len(self.groups):
             self.groups.append(Group(label, tuple(effects), tuple(make), tuple(vacate), {**about}))
@@ -107,10 +107,11 @@ class Plan:
         self._group_at |= {effect.path: index for effect in effects}
 
     def drop_changes(self) -> None:
+        """Discard every effect added so far. Holds, notes and warnings stay."""
         self.groups, self._group_at = [], {}
 
     def using(self, settings: Settings, *libraries: str) -> "Plan":
-        """Lets it touch these libraries, which are remembered if it does."""
+        """Let the plan touch these libraries, which are remembered if it does. Returns the plan."""
         self.libraries = libraries
         self.identity = (settings.machine, settings.machine_id) if settings.machine_id else None
         if self.groups:
@@ -118,6 +119,7 @@ class Plan:
         return self
 
     def touches(self, path: str) -> bool:
+        """Whether an effect of the plan has `path` as its target."""
         return path in self._group_at
 
     def hold(self, subject: str, why: Problem) -> None:
@@ -150,9 +152,11 @@ class Plan:
     warnings = property(lambda self: list(map(str, self.warning_texts)))
 
     def create(self, path: str, data: bytes, mtime_ns: int | None = None) -> Edit:
+        """The effect that creates a file. It joins the plan only when passed to `add`."""
         return Edit(path, None, self._keep(data), mtime_ns=mtime_ns)
 
     def replace(self, current: Document, data: bytes, mtime_ns: int | None = None) -> Edit:
+        """The effect that rewrites a file, provided that it still has the bytes of `current`."""
         return self._edit(current, self._keep(data), mtime_ns)
 
     def write(self, path: str, current: Document | None, data: bytes) -> Edit:
@@ -160,9 +164,11 @@ class Plan:
         return self.replace(current, data) if current else self.create(path, data)
 
     def remove(self, current: Document) -> Edit:
+        """The effect that removes a file, provided that it still has the bytes of `current`."""
         return self._edit(current, None, None)
 
     def append(self, path: str, offset: int, lines: Content, mtime_ns: int | None) -> Append:
+        """The effect that adds `lines` to a file that was `offset` bytes long when planned."""
         return Append(path, offset, self._keep(lines), mtime_ns)
 
     def _edit(self, current: Document, after: str | None, mtime_ns: int | None) -> Edit:

@@ -14,11 +14,14 @@ STALE = "The files have changed since this plan was shown. Nothing was changed. 
 
 
 class Proposal(NamedTuple):
+    """A change to show to a person (`shown`), and the function that makes exactly that change."""
+
     shown: Outcome
     apply: Callable[[Progress], Outcome]  # raises Refusal unless `shown` still holds
 
 
 def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Proposal:
+    """Plan and preview a change. Applying the proposal refuses if the plan has gone stale."""
     plan = planner(workspace)
     shown = preview(workspace, plan)
 
@@ -35,7 +38,7 @@ def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Propo
 
 
 def _essence(plan: Plan) -> object:
-    """Leaves out times and new bytes, which can embed the time of planning."""
+    """The parts of a plan to compare: all but times and new bytes, which vary by the moment."""
     effects = ((group, effect) for group in plan.groups for effect in group.effects)
     described = ((change_of(group, effect), _replaced(effect)) for group, effect in effects)
     changes = [(c.subject, c.action, c.path, c.source, replaced) for c, replaced in described]
@@ -52,6 +55,8 @@ def _replaced(effect: Effect) -> str | None:
 def propose_setting(
     summary: str, meaning: str, save: Callable[[], object], warnings: Sequence[str] = ()
 ) -> Proposal:
+    """A `Proposal` for a change of settings, which needs no plan: applying it calls `save`."""
+
     def apply_shown(progress: Progress) -> Outcome:
         save()
         return Outcome("setting", "completed", summary=summary)

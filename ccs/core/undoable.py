@@ -16,7 +16,7 @@ def why_it_stays(group: Group) -> str | None:
 
 
 def can_undo(log: Log) -> bool:
-    """The one rule: it was completed, and undo can reverse at least a part of it."""
+    """Whether an operation was completed, and undo can reverse at least a part of it."""
     return log.state == COMPLETED and not all(map(why_it_stays, log.active_groups.values()))
 
 
@@ -30,7 +30,7 @@ def undone(newest_first: Iterable[Log]) -> set[str]:
 
 
 def next_to_undo(newest_first: Iterable[Log]) -> Log | None:
-    """The user's newest change that no undo has reversed, or stopped at and found unchangeable."""
+    """The newest completed operation that is no undo, and that no undo in force has dealt with."""
     passed: set[str] = set()
     for log in newest_first:
         if _is_standing_undo(log, passed):

@@ -1,5 +1,3 @@
-"""One machine's Claude files and ccs's journal of changes to them."""
-
 import os
 from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
@@ -37,6 +35,8 @@ class _Protocols(UserDict[str, "Protocol"]):
 
 
 class Workspace:
+    """One machine's Claude files and ccs's journal. Most API functions take one first."""
+
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,
@@ -47,23 +47,30 @@ class Workspace:
         system: System | None = None,
         processes: Callable[[System], Sequence[Process]] = read_processes,
     ) -> None:
-        """`home` and `data_dirs` are as `--home` and `--data-dir`. The keywords are for tests."""
+        """Locate the files, or raise Refusal.
+
+        `home` stands in for the home folder and makes ccs ignore the environment. `data_dirs` name
+        the desktop app's folders in place of a search. The keyword-only parameters are for tests.
+        """
         self.disk = disk or real_disk()
         self.named_home = None if home is None else os.fspath(home)
         self.locations = locate(
             self.disk, system or this_system(), environ, self.named_home, data_dirs
         )
         self.stores = StoredFiles(self.disk, self.locations.own)
-        self.wording = COMMAND_LINE  # of the advice in outcomes
+        self.wording = COMMAND_LINE  # how outcomes spell the commands that they suggest
         self._read_processes = processes
 
     def processes(self) -> Sequence[Process]:
+        """List the processes that are running. Raises ProcessListError if it cannot."""
         return self._read_processes(self.locations.system)
 
     def survey(self) -> Survey:
+        """Read the sidebars and transcripts as they are now. Each call looks again."""
         return Survey(self.disk, self.locations, self.processes)
 
     def journal(self) -> "Journal":
+        """Open the journal, allowed to change only Claude's files and the known libraries."""
         from journal import Journal  # `list` and `search` need none of the engine
 
         where = self.locations
@@ -77,7 +84,7 @@ class Workspace:
         from journal import Conflict
 
         change = msgspec.convert(log.intent.settings, SettingsChange)
-        if not log.replayed.committed:  # so that `doctor` looks there for what was left
+        if not log.replayed.committed:  # keep only the libraries, where `doctor` seeks leftovers
             change = SettingsChange(libraries=change.libraries)
         elif log.held or log.kept:
             change.library = None
@@ -89,7 +96,7 @@ class Workspace:
 
     @property
     def claude_settings(self) -> str:
-        """The real file: people often link this one into a repository of dotfiles."""
+        """The real path of Claude Code's settings file, which is often a link into dotfiles."""
         return self.disk.resolve(self.locations.profile.settings)
 
     def directory(self, typed: str | os.PathLike[str]) -> str:
@@ -97,7 +104,7 @@ class Workspace:
         return real_directory(self.disk, self.locations.system, self._expanded(typed))
 
     def spellings(self, typed: str | os.PathLike[str]) -> list[str]:
-        """How a directory may be recorded: it may be gone, a link now, or another system's."""
+        """The paths under which a directory may be recorded, even if gone, linked or foreign."""
         path = self._expanded(typed)
         if paths.is_windows(path) and os.name != "nt":
             return [path]
@@ -113,7 +120,7 @@ class Workspace:
 
     @property
     def is_demo(self) -> bool:
-        """A made-up home, which the real app cannot be using."""
+        """Whether this is a demo's made-up home, which the real app cannot be using."""
         where = self.locations
         inside = os.path.join(where.home, "")
         marked = self.named_home is not None and self.disk.stat(inside + DEMO_MARK) is not None

@@ -49,11 +49,11 @@ class Problem:
 
 
 class Refusal(Exception):
-    """A command will not go on, and has changed nothing. `candidates` are what to choose from."""
+    """Stops a whole command. Nothing was changed, unless the kind of `problem` is "stopped"."""
 
     def __init__(self, message: str | Problem, candidates: Sequence[str] = ()) -> None:
         self.problem = message if isinstance(message, Problem) else Problem("invalid", message)
-        self.candidates = list(candidates)
+        self.candidates = list(candidates)  # what to choose from, if the request was unclear
         super().__init__(message if isinstance(message, str) else self.worded(COMMAND_LINE))
 
     def worded(self, wording: Wording) -> str:
@@ -62,7 +62,7 @@ class Refusal(Exception):
 
 
 class HoldBack(Exception):
-    """One part of a plan needs a person, while the rest can go on."""
+    """Raised to leave one part of a plan out for a person, while the rest goes on."""
 
     def __init__(self, kind: Kind, message: Words, *steps: Words) -> None:
         self.problem = Problem(kind, message, *steps)
@@ -75,7 +75,7 @@ def refuse(kind: Kind, message: Words, *steps: Words, among: Sequence[str] = ())
 
 
 def problem_of(error: Exception) -> Problem:
-    """The problem that an error stands for, with a refusal's candidates in its last words."""
+    """Turn an error into a `Problem`. A refusal's candidates are added to its last sentence."""
     if not isinstance(error, Refusal | HoldBack):
         return Problem("unreadable", why(error))
     *first, last = error.problem.message, *error.problem.steps

@@ -24,7 +24,7 @@ class Suggestion(NamedTuple):
 
     @property
     def arguments(self) -> list[str]:
-        """What follows `ccs` on the command line. Only here does a name become a flag."""
+        """The words that follow `ccs` on the command line, with option names turned into flags."""
         found = [*self.command.split(), *self.operands]
         for name, value in self.options.items():
             if value:
@@ -66,7 +66,7 @@ def option(*, typed: bool = False, **options: Value) -> Text:
 
 
 class Wording:
-    """The command line's wording, which `ccs.api`, JSON and the logs have too."""
+    """Spells suggestions as command lines, for the terminal, `ccs.api`, JSON and the logs."""
 
     def text(self, words: Words) -> str:
         """The words as one string."""
@@ -78,13 +78,13 @@ class Wording:
         return self.text(words) if rest or isinstance(first, str) else self.instruction(first)
 
     def mention(self, suggestion: Suggestion) -> str:
-        """A suggestion inside a sentence."""
+        """Spell a suggestion for use inside a sentence."""
         if not suggestion.typed:
             return " ".join(suggestion.arguments)
         return f"`{Wording.instruction(self, suggestion)}`"
 
     def instruction(self, suggestion: Suggestion) -> str:
-        """A suggestion that stands alone."""
+        """Spell a suggestion that stands alone, as a line to type."""
         return " ".join(["ccs"] * bool(suggestion.command) + [*map(argument, suggestion.arguments)])
 
 

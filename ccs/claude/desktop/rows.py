@@ -18,8 +18,10 @@ _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class RowFacts(Struct, array_like=True, frozen=True):
+    """What ccs needs from a row's JSON. `damage` says what is wrong with it, if anything."""
+
     opens: str | None = None  # the transcript's id, in lower case; in a damaged row, if legible
-    lineage: tuple[str, ...] = ()  # may name earlier transcripts
+    lineage: tuple[str, ...] = ()  # strings that may be the ids of its earlier transcripts
     title: str | None = None
     title_source: str | None = None
     directory: str | None = None
@@ -36,12 +38,14 @@ class RowFacts(Struct, array_like=True, frozen=True):
 
 
 class Row(NamedTuple):
+    """A sidebar's file for one session."""
+
     path: str
     id: str  # without "local_", in lower case
     stat: Stat
     facts: RowFacts
-    untouchable: str | None = None  # why ccs will not write this name
-    has_twin: bool = False  # one whose name differs only in letter case
+    untouchable: str | None = None  # why ccs will not write to this file
+    has_twin: bool = False  # a file beside it has the same name in another letter case
 
     @property
     def name(self) -> str:
@@ -93,6 +97,7 @@ def row_id_of(name: str) -> str | None:
 
 
 def read_row_facts(data: bytes, identifier: str) -> RowFacts:
+    """Parse the bytes of the row with this id. Bad content sets `damage`, and does not raise."""
     if not data.strip():
         return RowFacts(damage="it is empty")
     if not data.strip(b"\0"):
@@ -111,6 +116,7 @@ def read_row_facts(data: bytes, identifier: str) -> RowFacts:
 
 
 def as_utf8(data: bytes) -> bytes:
+    """Convert JSON in UTF-8, -16 or -32 to UTF-8 without a byte order mark."""
     return data.decode(json.detect_encoding(data)).encode()
 
 
@@ -145,12 +151,12 @@ def _facts_of(fields: _Fields, identifier: str) -> RowFacts:
 
 
 def _moment(epoch_ms: float | None) -> int | None:
-    """A time that no calendar holds counts as unknown."""
+    """A time in whole epoch milliseconds, or None if it is missing or implausible."""
     return int(epoch_ms) if epoch_ms is not None and 0 < epoch_ms < 1e13 else None
 
 
 def _strings(values: list[Any]) -> Iterator[str]:
-    """The shapes of the lineage fields are not documented, so any string in them may be an id."""
+    """Yield every nested string, lowered. The fields are undocumented, so any may be an id."""
     pending = [value for value in values if value]
     while pending:
         item = pending.pop()

@@ -20,6 +20,8 @@ _NO_STAT = Stat(0, 0, 0, 0, 0, 0, 0)
 
 
 class Sidebar:
+    """The session list of one account and org: a folder of rows and deletion markers."""
+
     def __init__(self, data_dir: DataDir, account: str, org: str) -> None:
         self.data_dir = data_dir
         self.path = os.path.join(data_dir.path, "claude-code-sessions", account, org)
@@ -36,7 +38,7 @@ class Sidebar:
 
     @property
     def listed_twice(self) -> list[list[Row]]:
-        """Each set of rows that open one conversation."""
+        """The groups of two or more rows that open the same transcript."""
         opening: dict[str, list[Row]] = {}
         for row in self.rows:
             if row.healthy and row.facts.opens and not row.has_twin:
@@ -54,6 +56,8 @@ class Sidebar:
 
 
 class SidebarScan:
+    """Reads sidebars, noting unreadable folders and rows that lie outside any sidebar."""
+
     def __init__(self, disk: Disk, shelf: Shelf[RowFacts]) -> None:
         self._disk, self._shelf = disk, shelf
         self.unreadable: dict[str, str] = {}

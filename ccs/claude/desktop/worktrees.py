@@ -21,11 +21,12 @@ class _Registry(Struct):
 
 
 def registry_path(data_dir: DataDir) -> str:
+    """The file in which the app lists its worktrees."""
     return os.path.join(data_dir.path, "git-worktrees.json")
 
 
 def lease_holder(disk: Disk, data_dir: DataDir, directory: str) -> str | None:
-    """The id of the row that may work in this worktree. Raises ValueError if it cannot tell."""
+    """The id of the row to which this worktree is lent, if any. Raises ValueError if unknown."""
     if not paths.worktree_of(directory):
         return None
     try:

@@ -19,24 +19,23 @@ from journal import Disk, codec
 # The `.key` files beside these are secrets, and never match.
 _RECORD_NAME = re.compile(r"([0-9]+)\.json", re.IGNORECASE)
 _CLOCK_SLACK_SECONDS = 10
-# An idle CLI renews nothing, so this has to outlast a holiday.
+# How long a record that cannot be checked counts. An idle CLI never renews it, so allow a holiday.
 _UNCHECKED_SECONDS = 14 * 86_400
 # A CLI rewrites its record in place, so one that stays torn has lost its writer.
 _TORN_SECONDS = 10 * 60
 
 
 class Cli(NamedTuple):
-    """A CLI that runs, or may."""
+    """A Claude Code CLI that is or may be running, known by the path of its record."""
 
     record: str
-    pid: int | None = None  # only if the record is known to mean that process of ours
-    until: float | None = None
-    """When a record that cannot be checked stops counting, in seconds since the epoch."""
+    pid: int | None = None  # set only if the record is known to be that of a local process
+    until: float | None = None  # when a record that cannot be checked expires, in epoch seconds
     unreadable: str | None = None  # why its session is unknown
 
     @property
     def where(self) -> str:
-        """Follows "is open" or "is running"."""
+        """Words that locate the CLI in a message, after "is open" or "is running"."""
         return f"(process {self.pid})" if self.pid else "in a container or on another system"
 
     @property
@@ -52,11 +51,12 @@ class Cli(NamedTuple):
 
 
 class LiveSessions(NamedTuple):
+    """The CLIs that are or may be running, and the sessions that they have open."""
+
     tracked: bool  # whether CONFIG/sessions exists. Without it, a running CLI cannot be seen
     by_id: dict[str, Cli]  # the CLI for each session id, in lower case
     clis: tuple[Cli, ...]  # all of them, including those whose record is unreadable
-    unlisted: tuple[str, str] | None = None
-    """The folder of records and the reason, if it cannot be read."""
+    unlisted: tuple[str, str] | None = None  # the folder of records and why, if it is unreadable
 
     @property
     def threat_to_settings(self) -> Problem | None:
@@ -77,7 +77,7 @@ class _Record(msgspec.Struct, rename="camel"):
 def live_sessions(
     disk: Disk, profile: Profile, system: System, processes: Callable[[], Sequence[Process]]
 ) -> LiveSessions:
-    """Doubt counts as live: a record that cannot be checked does, until it is plainly stale."""
+    """Find the running CLIs by their records. One that cannot be checked counts until it is old."""
     folder = profile.running
     try:
         tracked = disk.is_folder(folder)
@@ -124,7 +124,7 @@ class _Judge:
         return None if sighting.conclusive else self._unchecked(path, _UNCHECKED_SECONDS)
 
     def unreadable(self, path: str, pid: int, error: OSError | ValueError) -> Cli | None:
-        """Its domain is unknown, so it may be a CLI of ours or of anywhere else."""
+        """Judge a record that cannot be read, whose pid may be from this system or any other."""
         if self._may_run({pid}, _Record()):
             return Cli(path, unreadable=why(error))
         seconds = _UNCHECKED_SECONDS if isinstance(error, OSError) else _TORN_SECONDS
@@ -153,7 +153,7 @@ class _Judge:
 
 
 def _may_have_written(process: Process, record: _Record) -> bool:
-    """A process that merely inherited the pid started after the record was written."""
+    """Whether a process may be the record's CLI, and not a later one that reuses its pid."""
     if process.started is None or not isinstance(record.started_at, int | float):
         return True
     if (process.started - _CLOCK_SLACK_SECONDS) * 1000 <= record.started_at:

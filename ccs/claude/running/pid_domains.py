@@ -1,4 +1,4 @@
-"""Where a pid has its meaning. Claude Code names that place in each record, as `pidDomain`."""
+"""Finds processes by `pidDomain`, a CLI record's name for the system or container of its pid."""
 
 import os
 import re
@@ -32,7 +32,7 @@ def own_domain(system: System) -> str | None:
 
 
 def look_into(system: System, domain: str, pid: int) -> _Sighting:
-    """Linux lists the processes of a container outside it too, under other pids."""
+    """Look for a container's process in our own list, where Linux shows it under another pid."""
     theirs = _LINUX_DOMAIN.fullmatch(domain)
     if not theirs or system not in (System.LINUX, System.WSL):
         return _Sighting(frozenset(), False)
@@ -41,7 +41,7 @@ def look_into(system: System, domain: str, pid: int) -> _Sighting:
     except OSError:
         return _Sighting(frozenset(), False)
     same_machine = theirs["machine"] != "" and theirs["machine"] == _machine_id()
-    # A /proc that hides other users' processes hides the first one too.
+    # A /proc that hides other users' processes hides pid 1 too.
     conclusive = same_machine and _own_namespace() == _OUTERMOST and 1 in listed
     found = set()
     for ours in listed:
@@ -56,7 +56,7 @@ def look_into(system: System, domain: str, pid: int) -> _Sighting:
 
 
 def _innermost_pid(pid: int) -> int | None:
-    """None for a process that is in no container."""
+    """The pid that a process has inside its container, or None if it is in none."""
     with open(f"{PROC}/{pid}/status", "rb") as status:
         [pids] = [line.split()[1:] for line in status if line.startswith(b"NSpid:")]
     return int(pids[-1]) if len(pids) > 1 else None
@@ -75,7 +75,7 @@ def _own_namespace() -> str | None:
 
 
 def _machine_id() -> str:
-    """Empty where there is none, as in many containers."""
+    """This machine's id, or "" where there is none, as in many containers."""
     with suppress(OSError), open(MACHINE_ID, encoding="ascii", errors="replace") as file:
         return file.read().strip().lower()
     return ""

@@ -22,6 +22,8 @@ _PATHS_SCRIPT = (
 
 
 class Process(NamedTuple):
+    """A running process, with what is needed to recognise the desktop app or a CLI."""
+
     pid: int
     name: str
     exe: str | None
@@ -34,7 +36,7 @@ class ProcessListError(Exception):
 
 
 def read_processes(system: System) -> list[Process]:
-    """Everything that runs now. On WSL both sides are listed, and a pid can occur on each."""
+    """List the running processes. WSL lists Windows' too, so a pid can occur twice."""
     try:
         processes = _local_processes()
     except Exception as error:  # psutil lets all kinds through where /proc is missing or odd.
@@ -50,7 +52,7 @@ def running_app(
     processes: Iterable[Process],
     trusted: Callable[[Process], bool] = lambda _: False,
 ) -> Process | None:
-    """A process of the desktop app. `trusted` can excuse Windows' browser helper, nothing else."""
+    """Find a process of the desktop app. `trusted` can excuse only Windows' browser helper."""
     helpers = []
     for process in processes:
         if system in (System.LINUX, System.WSL) and _is_linux_app(process):
@@ -101,7 +103,7 @@ def _is_windows_app(disk: Disk, system: System, process: Process) -> bool:
 
 
 def _has_electron_bundle(disk: Disk, system: System, exe: str) -> bool | None:
-    """None if the folder cannot be looked at."""
+    """Whether `exe` has Electron's `app.asar` with it. None if that cannot be checked."""
     folder = ntpath.dirname(exe)
     if system is System.WSL and folder[1:2] == ":":
         folder = f"/mnt/{folder[0].lower()}{folder[2:]}".replace("\\", "/")
@@ -162,7 +164,7 @@ def _windows_side() -> list[Process]:
 
 
 def _windows_paths() -> dict[int, str | None]:
-    """Empty on failure, which is safe: a claude.exe with no path counts as the app."""
+    """Windows' executable paths by pid. Empty on failure, so any claude.exe counts as the app."""
     tool = "WindowsPowerShell/v1.0/powershell.exe"
     try:
         output = _run_windows_tool(tool, "-NoProfile", "-NonInteractive", "-Command", _PATHS_SCRIPT)

@@ -29,6 +29,7 @@ class _Signature(msgspec.Struct):
 
 
 def is_genuine_helper(locations: Locations, helper: Process) -> bool:
+    """Whether the browser helper is at the app's own path and validly signed by Anthropic."""
     if locations.system is not System.WINDOWS or not helper.exe:
         return False
     if ntpath.normcase(helper.exe) not in _own_paths(locations):

@@ -23,11 +23,8 @@ class _Link(Struct, rename="camel"):
 
 
 def continuation(disk: Disk, first: str, second: str) -> int | None:
-    """The offset from which `second` continues `first`, or None if it does not.
-
-    All before that offset is in `first` already. Appending the rest to `first` takes none of its
-    turns off the thread that a resume follows.
-    """
+    """The offset from which `second` continues `first`, or None if it does not."""
+    # `first` has all before the offset, and a resume still sees its turns with the rest appended.
     offset = _shared_start(disk, first, second)
     with disk.open(first) as file:
         known, end = _ids_and_end(_links(file))
@@ -39,15 +36,13 @@ def continuation(disk: Disk, first: str, second: str) -> int | None:
                 follows = (link.parent_uuid or link.logical_parent_uuid) in end
                 return offset if follows and link.uuid not in known else None
             leaves.append(link.leaf_uuid)
-    # No turn, only such records as a title, or the note of where to resume.
+    # The rest has no turn, only such records as a title or the note of where to resume.
     return offset if leaves and end.issuperset(filter(None, leaves)) else None
 
 
 def hidden_leaf(disk: Disk, first: str, second: str, offset: int) -> str | None:
-    """The last message of the continuation, if a resume would miss it once that is appended.
-
-    A resume goes by the last leaf that a file names, and a CLI that was killed has named none.
-    """
+    """The last message of `second`, if a resume would miss it after appending from `offset`."""
+    # A resume goes by the last leaf that a file names, and a CLI that was killed has named none.
     parents: dict[str, str | None] = {}
     named = leaf = None
     with disk.open(first) as file:
@@ -73,7 +68,7 @@ def _shared_start(disk: Disk, first: str, second: str) -> int:
     with disk.open(first) as unmatched, disk.open(second) as file:
         for line in file:
             if not (is_bookkeeping(line) or line in unmatched):
-                # In the middle of a transcript, the mark would hide its line from a resume.
+                # In the middle of a transcript, a BOM would hide its line from a resume.
                 return offset + len(BOM_UTF8) * line.startswith(BOM_UTF8)
             offset += len(line)
     return offset
@@ -85,7 +80,7 @@ def _links(lines: Iterable[bytes]) -> Iterator[_Link]:
 
 
 def _ids_and_end(links: Iterable[_Link]) -> tuple[set[str], set[str]]:
-    """Every id, and those from the last turn on: a reply is followed by records of other types."""
+    """All message ids, and those of the last turn and of the records that follow it."""
     known: set[str] = set()
     end: set[str] = set()
     for link in links:

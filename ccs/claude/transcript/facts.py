@@ -1,4 +1,4 @@
-"""What the head and tail of a transcript say about it, and the lines that ccs adds."""
+"""Reads a transcript's directory, title, times and worktree, mostly from its head and tail."""
 
 import os
 from collections.abc import Iterable
@@ -20,6 +20,8 @@ _WORKTREE_STATE = b'"worktree-state"'
 
 
 class TranscriptFacts(Struct, array_like=True):
+    """What a transcript's head and tail say about it. Times are in epoch milliseconds."""
+
     directory: str | None = None
     title: str | None = None
     titled_by_user: bool = False
@@ -35,6 +37,8 @@ class TranscriptFacts(Struct, array_like=True):
 
 
 class Transcript(NamedTuple):
+    """One transcript file. The same id can have a copy in several folders."""
+
     id: str
     path: str
     stat: Stat
@@ -46,7 +50,7 @@ class Transcript(NamedTuple):
 
     @property
     def mtime(self) -> int:
-        """Epoch milliseconds."""
+        """When the file was last modified, in epoch milliseconds."""
         return self.stat.mtime_ns // 1_000_000
 
     @property
@@ -66,6 +70,7 @@ class _Line(Message, rename="camel"):
 
 
 def epoch_ms(timestamp: str | None) -> int | None:
+    """An ISO timestamp (UTC unless it says) in epoch milliseconds. None if invalid or absurd."""
     try:
         moment = datetime.fromisoformat(timestamp or "")
         found = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
@@ -75,6 +80,7 @@ def epoch_ms(timestamp: str | None) -> int | None:
 
 
 def read_transcript_facts(disk: Disk, path: str) -> TranscriptFacts:
+    """Read a transcript's facts from its two ends. Odd content sets `warning`."""
     facts = TranscriptFacts()
     with disk.open(path) as file:
         head = file.read(WINDOW)
@@ -106,7 +112,7 @@ def _backwards(block: bytes, needle: bytes) -> Iterable[_Line]:
 
 
 def _last(key: str, attribute: str, *windows: bytes) -> str | None:
-    """From the first window that has one."""
+    """The last value of a JSON key, from the first of `windows` that has one."""
     lines = (line for block in windows for line in _backwards(block, b'"%b"' % key.encode()))
     return next(filter(None, (getattr(line, attribute) for line in lines)), None)
 

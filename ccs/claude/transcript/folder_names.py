@@ -12,7 +12,7 @@ _BASE_36 = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def folder_name(directory: str) -> str:
-    """`directory` must be the real path. Different directories can share a name."""
+    """The folder name for a directory's real path. Different directories can share a name."""
     # The rule is JavaScript's, so it counts UTF-16 units: an emoji becomes two dashes.
     encoded = directory.encode("utf-16-le", "surrogatepass")
     units = struct.unpack(f"<{len(encoded) // 2}H", encoded)

@@ -13,10 +13,10 @@ OVERSIZED = "a line over 64 MiB was passed over"
 def blocks(
     file: BinaryIO, size: int = 1 << 20, on_oversized: Callable[[], Any] = lambda: None
 ) -> Iterator[bytes]:
-    """Runs of whole lines from the file's position on. The last may lack its newline."""
+    """Yield about `size` bytes of whole lines at a time. The last may lack its newline."""
     start = file.tell()
     while True:
-        # Finding the end first spares a copy of each block, and measures a long line unheld.
+        # Finding the end first avoids copying each block, and loading a line that is too long.
         file.seek(start + size)
         while (part := file.readline(1 << 20)) and not part.endswith(b"\n"):
             pass
@@ -37,11 +37,13 @@ def blocks(
 
 
 def line_around(block: bytes, position: int) -> tuple[int, int]:
+    """The start and end offsets of the line that contains `position`, without its newline."""
     end = block.find(b"\n", position)
     return block.rfind(b"\n", 0, position) + 1, len(block) if end < 0 else end
 
 
 def lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
+    """Yield the lines of `block` that contain `needle`."""
     end = 0
     while (position := block.find(needle, end)) >= 0:
         start, end = line_around(block, position)
@@ -49,6 +51,7 @@ def lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
 
 
 def last_lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
+    """As `lines_with`, but from the last line to the first."""
     from stringzilla import rfind  # several times as fast as the method of bytes
 
     start = len(block)
@@ -58,7 +61,7 @@ def last_lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
 
 
 def decode_line(line: bytes, shape: type[T]) -> T | None:
-    """None for a torn or foreign line. A crash can leave NUL bytes in front of a good one."""
+    """Decode a JSON line, less any NUL bytes that a crash left. None if it is torn or foreign."""
     try:
         return codec.decode(line.strip(b"\0"), shape)
     except ValueError:

@@ -28,6 +28,8 @@ class _Body(Struct):
 
 
 class Message(Struct, rename="camel"):
+    """A transcript line, with the fields that tell who said what, and when."""
+
     type: str = ""
     uuid: str | None = None
     timestamp: str | None = None
@@ -37,11 +39,12 @@ class Message(Struct, rename="camel"):
 
     @property
     def role(self) -> str:
-        """A compaction's summary is filed as the user's, who did not write it."""
+        """Who speaks. A compaction's summary, though filed as the user's, is "summary"."""
         return "summary" if self.is_compact_summary else self.type
 
     @property
     def prose(self) -> str:
+        """What was said, without tool calls or the text that Claude Code injects."""
         if self.type not in ("user", "assistant") or self.is_meta or not self.message:
             return ""
         content = self.message.content or ""
@@ -81,5 +84,5 @@ def message_ids(disk: Disk, path: str) -> list[str]:
 def prose_turns(
     file: BinaryIO, on_oversized: Callable[[], Any] = lambda: None
 ) -> Iterator[Message]:
-    """The messages that have prose, from a transcript that is then closed."""
+    """Yield the messages that have prose, then close `file`."""
     return (line for line in _messages(file, Message, on_oversized) if line.prose)

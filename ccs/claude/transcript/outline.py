@@ -1,4 +1,4 @@
-"""A transcript reduced to its message ids, small enough to hold for any size of file."""
+"""Compares copies of a transcript by their messages."""
 
 from array import array
 from codecs import BOM_UTF8
@@ -15,7 +15,7 @@ class _Id(Struct):
 
 
 class Relation(Enum):
-    """Of another copy to this one."""
+    """How another copy of a transcript compares with this one."""
 
     SAME = "same"
     BEHIND = "behind"
@@ -32,8 +32,10 @@ def message_lines(disk: Disk, path: str, start: int = 0) -> set[int]:
 
 
 class Outline:
+    """A transcript reduced to hashes of its message ids, small enough for any size of file."""
+
     def __init__(self, disk: Disk, path: str, size: int | None = None) -> None:
-        """Of the file's first `size` bytes, or all. Its hashes hold in this process only."""
+        """Read the file's first `size` bytes, or all. The hashes are valid in this process only."""
         self.ids = array("q")
         self._ends = array("q")
         with disk.open(path) as file:
@@ -48,6 +50,7 @@ class Outline:
                         self._ends.append(end)
 
     def holds(self, other: "Outline") -> bool:
+        """Whether this copy has every message of `other`."""
         return self.ids[: len(other.ids)] == other.ids or set(self.ids).issuperset(other.ids)
 
     def relation_of(self, other: "Outline") -> Relation:
@@ -61,7 +64,7 @@ class Outline:
         return Relation.AHEAD if ahead else Relation.DIVERGED
 
     def end_of(self, earlier: "Outline") -> int:
-        """The offset just past the last message that it shares with a copy that it is ahead of."""
+        """The offset in this file just past the messages of `earlier`, a copy it is ahead of."""
         if not earlier.ids:
             return 0
         if self.ids[: len(earlier.ids)] == earlier.ids:

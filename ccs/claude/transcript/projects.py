@@ -1,5 +1,3 @@
-"""The folders in which Claude Code files transcripts."""
-
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -23,6 +21,8 @@ class TreeItem(NamedTuple):
 
 
 class Projects:
+    """An index of the folders under `projects`, in which Claude Code files transcripts."""
+
     def __init__(self, disk: Disk, profile: Profile, shelf: Shelf[TranscriptFacts]) -> None:
         self._disk, self._shelf = disk, shelf
         self.root = profile.projects
@@ -39,14 +39,14 @@ class Projects:
                 self.unreadable[folder] = why(error)
 
     def folder_for(self, directory: str) -> str:
-        """Where Claude Code looks for this directory's sessions, under that folder's one name."""
+        """The folder for a directory's sessions, spelled as in `names` if it has other names."""
         if directory not in self._for_directory:
             folder = os.path.join(self.root, folder_name(directory))
             self._for_directory[directory] = self._by_identity.get(self._identity(folder), folder)
         return self._for_directory[directory]
 
     def may_hide(self, transcript_id: str | None) -> str | None:
-        """A place that could not be looked at and could hold this transcript, with the reason."""
+        """Describe an unreadable place that could hold this transcript, if there is one."""
         for path, reason in self.unreadable.items() if transcript_id else ():
             if not path.endswith(".jsonl") or f"{transcript_id}.jsonl" in path.lower():
                 return f"{path}, which cannot be read ({reason})"
@@ -57,12 +57,13 @@ class Projects:
         return [copy for copy in copies if copy.folder == folder]
 
     def side_files(self, transcript: Transcript) -> list[TreeItem]:
-        """`<id>/` with all in it, and `<id>.*`. Folders come before their contents."""
+        """A transcript's other files: `<id>.*`, and `<id>/` followed by all that is in it."""
         own_name = os.path.basename(transcript.path)
         names = self.names[transcript.folder][transcript.id.lower()]
         return [e for name in names if name != own_name for e in self.tree(transcript.folder, name)]
 
     def tree(self, folder: str, relative: str) -> Iterator[TreeItem]:
+        """Yield `relative` and all below it, folders before their contents. Follows no link."""
         path = os.path.join(folder, relative)
         if stat := self._disk.stat(path):
             yield TreeItem(relative, stat)
@@ -70,7 +71,7 @@ class Projects:
                 yield from self.tree(folder, os.path.join(relative, name))
 
     def _identity(self, folder: str) -> object:
-        """The same for every name of one folder: through a link, or in another letter case."""
+        """A key that is equal for all names of a folder, through links or in any letter case."""
         real = self._disk.resolve(folder)
         stat = self._disk.stat(real)
         return (stat.device, stat.inode) if stat and stat.inode else real
@@ -126,7 +127,7 @@ class _Release(Struct):
 
 
 def released_as_deleted(disk: Disk, projects: Projects, transcript: Transcript) -> bool:
-    """A release note that cannot be read counts as a deletion: it may be one."""
+    """Whether the app's note beside a transcript says it was deleted. An unreadable one counts."""
     for name in projects.names[transcript.folder][transcript.id.lower()]:
         if name.lower().endswith(".desktop-released.json"):
             try:
