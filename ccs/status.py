@@ -1,5 +1,3 @@
-"""How far apart the sidebars are."""
-
 import os
 from collections import Counter
 
@@ -18,6 +16,8 @@ from journal import Edit
 
 
 class SidebarStatus(Struct):
+    """One sidebar, and by how many rows it is behind the others."""
+
     name: str
     email: str | None
     path: str
@@ -28,12 +28,16 @@ class SidebarStatus(Struct):
 
 
 class LibraryStatus(Struct):
+    """The library's folder, this machine's name in it, and how many sessions it has."""
+
     folder: str
     machine: str
     sessions: int
 
 
 class Status(Struct):
+    """The result of `status`. `aligned` means that a mirror has no row to change or hold."""
+
     aligned: bool
     sessions: int  # that any sidebar lists
     sidebars: list[SidebarStatus]
@@ -44,6 +48,7 @@ class Status(Struct):
 
 
 def status(workspace: Workspace) -> Status:
+    """Report how far the sidebars differ, unfinished operations, the agent and the library."""
     survey, journal = workspace.survey(), workspace.journal()
     agreed = workspace.stores.load(Baseline).agreed
     plain = mirror_sidebars(survey, MirrorOptions(), agreed, app_open=False)

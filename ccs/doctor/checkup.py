@@ -17,7 +17,7 @@ from ccs.sidebars.signed_in import require_writable
 from ccs.stored import Settings
 from journal import Log, UnreadableLog
 
-# Worst first.
+# In the order of the report, the most serious first.
 CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
     setup.check_readable,
     leftovers.check,
@@ -36,7 +36,7 @@ MENDS: tuple[Callable[[Mending], None], ...] = (leftovers.mend, rows.mend, misfi
 
 
 def diagnose(workspace: Workspace) -> list[Diagnosis]:
-    """Find what is wrong, problems first, with each fix as a value."""
+    """Find what is wrong, problems first, with fixes that a front end can word for itself."""
     found = workspace.journal().operations()
     untidy = any(isinstance(operation, UnreadableLog) or operation.kept for operation in found)
     checkup = _begin(workspace, workspace.survey(), found, thorough=untidy)

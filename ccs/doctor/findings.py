@@ -38,7 +38,7 @@ class Diagnosis(_Found[Words]):
     """A finding whose `fix` is still a value, for a front end to put into its own words."""
 
     def as_finding(self) -> Finding:
-        """The finding as `--json` and `doctor` give it."""
+        """The same finding, with its fix worded for the command line."""
         return Finding(*structs.astuple(structs.replace(self, fix=COMMAND_LINE.fix(self.fix))))
 
 

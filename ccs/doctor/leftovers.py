@@ -1,4 +1,4 @@
-"""Files that no command can reach where they are: under a private name, or in no record."""
+"""Reports and mends the files left behind under a private name, or in no library record."""
 
 import os
 import uuid
@@ -32,10 +32,10 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 
 def mend(mending: Mending) -> None:
-    """Drop each one that another file holds, and give the others a proper name."""
+    """Drop each leftover that another file holds, and give the others a proper name."""
     leftovers, repair = mending.checkup.leftovers, _LeftoverRepair(mending)
 
-    # What was someone's file has the first claim on its name; side files follow transcripts.
+    # Transcripts go before side files, and a real file claims its name before a staged one.
     def turn(path: str) -> tuple[bool, bool]:
         file = leftovers.in_library(path)
         return bool(file and not file.is_transcript), private_names.is_staging(path)
@@ -62,7 +62,7 @@ class _LeftoverRepair:
         self._folder_of: dict[str, str] = {}  # by id, for the transcripts that this plan names
 
     def settle(self, path: str) -> tuple[list[Effect], str, str | None]:
-        """The effects, what they do, and why undo will have to leave them."""
+        """The effects that settle a leftover, a description, and why undo would leave them."""
         survey, original, stat = (
             self._survey,
             private_names.public_name(path),
@@ -107,7 +107,7 @@ class _LeftoverRepair:
         return join_halves(self._plan, self._survey, copies[0], path)
 
     def _own_place(self, path: str) -> str | None:
-        """Where it belongs, if that is free. None for a transcript that needs filing first."""
+        """The path where a leftover belongs, if free. None for a transcript that needs filing."""
         survey, target, file = (
             self._survey,
             private_names.public_name(path),
@@ -127,7 +127,7 @@ class _LeftoverRepair:
         return path.endswith(".jsonl") and os.path.dirname(path) in self._survey.projects.names
 
     def _as_session(self, path: str, stat: Stat) -> tuple[list[Effect], str, None]:
-        """Under its own id if that is free, and otherwise under one that its content gives it."""
+        """File a leftover as a session: under its own id if free, else one from its content."""
         survey, original, file = (
             self._survey,
             private_names.public_name(path),
@@ -159,13 +159,13 @@ class _LeftoverRepair:
         return effects, f"no other file holds it, so it becomes session {short(identifier)}", None
 
     def _carry(self, path: str, target: str, stat: Stat) -> Effect:
-        """A library's file that has a proper name keeps it: its record may yet arrive."""
+        """Move a private file to `target`. Copy any other, since its record may yet arrive."""
         if private_names.parse_private_name(path):
             return Move(target, path, stat.size, stat.mtime_ns)
         return Copy(target, path, stat.size, self._survey.digest(path) or "", stat.mtime_ns)
 
     def _expect_row(self, original: str, path: str) -> None:
-        """If a row is coming back, no second one is built for its conversation."""
+        """Record a row that is coming back, so that no second is built for its conversation."""
         identifier = row_id_of(os.path.basename(original))
         sidebar = self._survey.sidebar_holding(original)
         if identifier and sidebar in self._destinations and (document := self._survey.read(path)):

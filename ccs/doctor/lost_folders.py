@@ -16,7 +16,7 @@ _SIMILAR = 0.6
 
 
 def check(checkup: Checkup) -> Iterator[Diagnosis]:
-    """Find the directories that are gone, each with the move that follows it."""
+    """Find the directories that are gone, each with the move that would mend it."""
     survey = checkup.survey
     stranded: dict[str, list[Session]] = {}
     for session in survey.sessions:
@@ -49,14 +49,14 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 
 def advise(mending: Mending) -> None:
-    """Say in a repair's plan that it leaves these alone."""
+    """Note in a repair's plan each directory that is gone, which takes a move instead."""
     for each in check(mending.checkup):
         if each.severity == "problem":
             mending.plan.note(f"{each.message} That takes " + each.fix + ", not a repair.")
 
 
 def _guess_new_place(survey: Survey, old: str, used: Collection[str]) -> str | None:
-    """`used` are the directories of its sessions. None unless one folder stands out."""
+    """Guess where `old` went, if one folder stands out. `used` are its sessions' directories."""
     from difflib import SequenceMatcher
 
     disk, home, name = survey.disk, survey.locations.home, paths.last_name(old)
@@ -98,10 +98,10 @@ def _subfolders(disk: Disk, folder: str) -> Iterator[str]:
 
 
 def _gravity(stranded: list[Session]) -> Severity:
-    """The CLI is often run in folders that are not meant to last."""
+    """A problem if a sidebar lists any, else a note: the CLI often runs in throwaway folders."""
     return "problem" if any(session.rows for session in stranded) else "note"
 
 
 def _tidied_away(row: Row) -> bool:
-    """The app removes a row's worktree when the row is archived."""
+    """Whether the row is archived and was in a worktree, which the app then removes."""
     return row.facts.archived and paths.worktree_of(row.facts.directory or "") is not None

@@ -31,7 +31,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 
 def _way_back(checkup: Checkup, identifier: str) -> tuple[str, Words]:
-    """Where a copy is, and the fix. Deleting the row would harm a session that can come back."""
+    """A sentence on where a lost transcript has a copy, and the fix that brings it back."""
     left = (os.path.basename(public_name(path)).lower() for path in checkup.leftovers.paths)
     earlier = (each.folder for each in checkup.leftovers.libraries if identifier in each.by_session)
     if checkup.library and identifier in checkup.library.by_session:

@@ -36,7 +36,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 
 def mend(mending: Mending) -> None:
-    """File each such transcript where it belongs, and make one of several."""
+    """Refile each misfiled transcript, and reduce a session's several copies to one."""
     plan, repair = mending.plan, _FileRepair(mending.plan, mending.survey)
     for session in mending.survey.sessions:
         try:

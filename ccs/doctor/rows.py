@@ -124,7 +124,7 @@ class _RowRepair:
         self._claim(identifier, facts.opens)
 
     def _keep_deleted(self, identifier: str, transcript_id: str | None) -> list[Effect]:
-        """Without its row, a marker under the row's id no longer says which session was deleted."""
+        """Copy a deletion marker to the transcript's id, as the row that links the two is going."""
         markers = self._sidebar.markers
         if not transcript_id or transcript_id in markers or transcript_id in self._opened:
             return []
@@ -139,7 +139,7 @@ class _RowRepair:
     def _sources(
         self, identifier: str, row: Row | None, current: Document | None, draft: Document | None
     ) -> Iterator[_Source]:
-        """Best first."""
+        """Yield the bytes that could restore this row, the most trustworthy first."""
         survey = self._survey
         if row and current and row.facts.misencoded:
             yield _Source(as_utf8(current.data), current.stat.mtime_ns, "the row itself")
@@ -198,7 +198,7 @@ class _RowRepair:
         raise HoldBack("ambiguous", message, "Choose one with " + repoint + ".")
 
     def _pointers(self, row: Row) -> Iterator[tuple[str, str]]:
-        """Best first."""
+        """Yield the transcript ids that the row may have opened, with why, the likeliest first."""
         survey = self._survey
         for twin in sorted(survey.rows_by_id[row.id], key=latest_first):
             if twin.healthy and twin.facts.opens:
@@ -221,7 +221,7 @@ def _most_cared_for_first(row: Row) -> tuple[object, ...]:
 
 
 def has_lost_pointer(survey: Survey, row: Row) -> bool:
-    """A row that was never used has no pointer either, so this asks for a sign that it had one."""
+    """Whether a row names no transcript but shows signs of having had one, unlike a new row."""
     facts = row.facts
     if not row.healthy or facts.opens or facts.remote:
         return False

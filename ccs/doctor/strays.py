@@ -20,7 +20,7 @@ from journal import Disk, parse_private_name, public_name
 def _private_files(
     disk: Disk, library: Library, is_our_operation: Callable[[str], bool]
 ) -> Iterator[str]:
-    """Other machines' operations, which may be under way, show through a sync client too."""
+    """Yield our files under private names. Other machines' may be in use, so are left out."""
     own = os.path.join(library.own_folder, "")
     with suppress(OSError):
         for path in files_under(disk, library.folder, private=True):
@@ -55,13 +55,13 @@ class Leftovers(NamedTuple):
     libraries: Sequence[Library]
 
     def in_library(self, path: str) -> File | None:
-        """Its place among a session's files, if it is in a library."""
+        """The leftover as a file of a session's library copy, or None if it is not one."""
         around = (each for each in self.libraries if paths.below(path, each.folder))
         place = next((_place_in(library, path) for library in around), None)
         return File(place, 0, "", 0) if place else None
 
     def keeper_of(self, survey: Survey, path: str) -> str | None:
-        """A file within reach that holds all of it."""
+        """The path of a properly named file that holds all of this leftover, or None."""
         original, file = public_name(path), self.in_library(path)
         name = os.path.basename(original)
         owner = (file.owner if file else name.removesuffix(".jsonl")).lower()
@@ -79,7 +79,7 @@ class Leftovers(NamedTuple):
 def left_behind(
     workspace: Workspace, survey: Survey, unfinished: Collection[str], *, thorough: bool
 ) -> Leftovers:
-    """`thorough` also walks the side folders of every session."""
+    """Find the files that no recovery will settle. `thorough` also walks every side folder."""
     disk, ops_folder = workspace.disk, workspace.journal().ops_folder
     libraries = known_libraries(workspace)
     found = survey.all_private_files() if thorough else survey.private_files

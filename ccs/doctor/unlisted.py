@@ -45,7 +45,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 
 def mend(mending: Mending, store: str | None, live: str | None, include_cli: bool) -> None:
-    """Give each of them a row: the one from a snapshot, or else one built from its transcript."""
+    """Give each unlisted session a row: from a snapshot, or else built from its transcript."""
     plan, survey, missing = mending.plan, mending.survey, []
     for session in mending.unlisted:
         origin, saved = origin_of(session), mending.snapshots.saved(session.id)

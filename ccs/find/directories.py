@@ -1,5 +1,3 @@
-"""What `--anonymize` must hide."""
-
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.library.library import library_if_any
@@ -8,7 +6,7 @@ from journal import Log
 
 
 def known_directories(workspace: Workspace) -> set[str]:
-    """Every project that a session, a row or the journal names: what `--anonymize` must hide."""
+    """Every project directory that sessions, rows, journal or library name, for anonymizing."""
     survey = workspace.survey()
     found = {row.facts.directory for sidebar in survey.all_sidebars for row in sidebar.rows}
     found |= {c.facts.directory for copies in survey.projects.transcripts.values() for c in copies}
@@ -22,4 +20,5 @@ def known_directories(workspace: Workspace) -> set[str]:
 
 
 def planned_directories(plan: Plan) -> set[str | None]:
+    """The directories that a plan moves sessions from or to, for anonymizing."""
     return directories_of(plan.groups)

@@ -1,5 +1,3 @@
-"""Lists sessions."""
-
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -16,6 +14,8 @@ Warn = Callable[[str], None]
 
 
 class SessionSummary(Struct):
+    """One session in a listing. `listed` says whether any sidebar has a row for it."""
+
     session_id: str | None  # the transcript's id; None for a row that names none
     title: str | None
     cwd: str | None
@@ -32,11 +32,13 @@ class SessionSummary(Struct):
 
     @property
     def id(self) -> str:
-        """What to call it by."""
+        """The id that names it in other calls: its transcript's, or else its first row's."""
         return self.session_id or self.row_ids[0]
 
 
 class Listing(Struct):
+    """The sessions that `list_sessions` found, with warnings."""
+
     sessions: list[SessionSummary]
     warnings: list[str]  # what could not be read, and so may be missing
 
@@ -49,7 +51,7 @@ def list_sessions(
     account: str | None = None,
     archived: bool | None = None,
 ) -> Listing:
-    """Newest first. `query` is part of a title or of a project's path, or the start of an id."""
+    """List sessions, newest first. `query` is part of a title or path, or the start of an id."""
     survey = workspace.survey()
     sessions = in_project(workspace, all_sessions(workspace, survey), project)
     if query is not None:
@@ -69,12 +71,13 @@ def list_sessions(
 
 
 def all_sessions(workspace: Workspace, survey: Survey) -> list[Session]:
-    """Those in the library too. `ccs library` says why, if that cannot be read."""
+    """This machine's sessions, and those only in the library if that can be read."""
     library = library_if_any(workspace)
     return with_library(survey, library) if library else survey.sessions
 
 
 def in_project(workspace: Workspace, sessions: list[Session], project: str | None) -> list[Session]:
+    """The sessions in the directory `project` or below it. All of them if it is None."""
     if project is None:
         return sessions
     roots = workspace.spellings(project)
@@ -83,6 +86,7 @@ def in_project(workspace: Workspace, sessions: list[Session], project: str | Non
 
 
 def summarize(survey: Survey, session: Session) -> SessionSummary:
+    """Describe a session for a listing."""
     transcript = session.transcript
     return SessionSummary(
         session.transcript_id,
@@ -102,6 +106,7 @@ def summarize(survey: Survey, session: Session) -> SessionSummary:
 
 
 def warnings_of(survey: Survey) -> list[str]:
+    """A warning for each file that is unreadable, damaged, duplicated or in mid-change."""
     problems = {path: f"it cannot be read ({why})" for path, why in survey.unreadable.items()}
     problems |= {
         row.path: row.facts.damage for row in (*survey.rows, *survey.drafts) if row.facts.damage
@@ -117,4 +122,4 @@ def warnings_of(survey: Survey) -> list[str]:
 
 
 def ignore_warning(warning: str) -> None:
-    """For callers that do not show warnings."""
+    """Discard a warning, for callers that show none."""

@@ -1,5 +1,3 @@
-"""Finds text in any letter case, and tells from raw bytes which lines are worth decoding."""
-
 import json
 import re
 import unicodedata
@@ -24,12 +22,12 @@ def _normal(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """Turkish pairs its dotted and dotless i otherwise than English, so all four count as one."""
+    """Fold the letter case. Turkish pairs dotted and dotless i differently, so all become i."""
     return _normal(text).casefold().replace("i" + _DOT_ABOVE, "i").replace("\u0131", "i")
 
 
 def _spellings(texts: Iterable[str]) -> set[bytes]:
-    """As JSON has them, raw or escaped."""
+    """The bytes that these texts can have inside a JSON string, raw or escaped."""
     return {
         json.dumps(text, ensure_ascii=escape)[1:-1].encode("utf-8", "backslashreplace")
         for text in texts
@@ -49,7 +47,7 @@ def _stand_ins(folded: str) -> Iterator[tuple[str, range]]:
 
 
 def _probes(folded: str) -> set[bytes]:
-    """A line that holds the text holds one of these. Each costs a pass, so the fewer the better."""
+    """Bytes of which any line with the text has one. They are few, as each costs a pass."""
     stand_ins = list(_stand_ins(folded))
     unsure = {index for _, place in stand_ins for index in place}
     sure = "".join("\n" if index in unsure else each for index, each in enumerate(folded))
@@ -70,7 +68,7 @@ def _probes(folded: str) -> set[bytes]:
 
 
 class Needle:
-    """White space in the text stands for any run of it."""
+    """Text to search for, in any letter case. White space in it matches any run of that."""
 
     def __init__(self, text: str) -> None:
         words = re.split(r"\s+", _folded(text))
@@ -83,7 +81,7 @@ class Needle:
         self._scratch = bytearray()  # fresh memory for each block costs more than scanning it
 
     def candidates(self, block: bytes) -> Iterator[bytes]:
-        """The lines that may hold it, in order."""
+        """The lines of a raw block that may hold the text, and so are worth decoding, in order."""
         from stringzilla import find, translate  # several times as fast as the methods of bytes
 
         size = len(block)
@@ -103,10 +101,11 @@ class Needle:
         return (block[start:end] for start, end in sorted(spans))
 
     def is_in(self, text: str) -> bool:
+        """Whether `text` contains a match."""
         return self._pattern.search(_folded(text)) is not None
 
     def locate(self, text: str) -> tuple[str, int, int]:
-        """Of a text that holds it: that text, normalised, and the first match's start and end."""
+        """Return `text` normalised, and its first match's start and end. It must have a match."""
         text = _normal(text)
         start, end = next(self._pattern.finditer(_folded(text))).span()
         folded = text.casefold()

@@ -1,5 +1,3 @@
-"""Lists every session beside the sidebars that can show it, for the window."""
-
 import msgspec
 from msgspec import Struct
 
@@ -9,6 +7,8 @@ from ccs.sidebars.accounts import SidebarSummary, describe_sidebars
 
 
 class Overview(Struct):
+    """Every session, beside the sidebars that can show it."""
+
     sessions: list[SessionSummary]
     sidebars: list[SidebarSummary]  # without the empty folders that the app never shows
     warnings: list[str]

@@ -35,7 +35,7 @@ class Match(Struct):
 
 
 class _Hit(NamedTuple):
-    """Cheap to count. Only the few that are shown need their excerpt worked out."""
+    """A matching message without its excerpt, which is worked out only if it is shown."""
 
     role: str
     timestamp: str | None
@@ -96,6 +96,8 @@ def _tool_texts(raw: bytes) -> Iterator[str]:
 
 
 class SearchResult(SessionSummary, kw_only=True):
+    """A session that `search` found, with its first matches and a count of them all."""
+
     matches: list[Match] = field(default_factory=list)  # the first ten
     match_count: int = 0
 
@@ -109,7 +111,7 @@ def search(
     warn: Warn = ignore_warning,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Iterator[SearchResult]:
-    """Yields each session as it is found, newest first. `warn` hears what could not be read."""
+    """Yield the sessions in which `text` was said, newest first. `warn` gets read failures."""
     if not text.strip():
         raise refuse("invalid", "The text to look for is blank.", "Give a word or a phrase.")
     survey, needle = workspace.survey(), Needle(text)
@@ -123,7 +125,7 @@ def search(
         )
     for done, session in enumerate(sessions):
         progress(done, len(sessions))
-        # Of one id in several folders, the first copy that matches speaks for all.
+        # If a session is in several folders, report only the first copy that matches.
         for copy in sorted(session.copies, key=lambda copy: copy is not session.transcript):
             matches, total = _search_copy(survey, session, copy, needle, tools, warn)
             if matches:

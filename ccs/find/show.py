@@ -18,12 +18,16 @@ from ccs.messages import COMMAND_LINE, SEE_DOCTOR, argument, short, suggest
 
 
 class Turn(Struct):
+    """The prose of one message, with its role and its time in epoch milliseconds."""
+
     role: str
     at: int | None
     text: str
 
 
 class RowSummary(Struct):
+    """One of a session's rows, with the sidebar that it is in."""
+
     row_id: str
     sidebar: str
     email: str | None
@@ -33,11 +37,14 @@ class RowSummary(Struct):
 
 
 class SessionDetail(SessionSummary, kw_only=True):
+    """A session's summary, with its rows and the command that resumes it."""
+
     rows: list[RowSummary]
     resume: str | None  # a shell command
 
 
 def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning) -> SessionDetail:
+    """Describe the session that `text` names by id or title. Refuses unless exactly one fits."""
     survey = workspace.survey()
     session = choose_session(all_sessions(workspace, survey), text)
     for copy in session.copies:
@@ -55,6 +62,7 @@ def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning)
 
 
 def resume_command(session: SessionSummary) -> str | None:
+    """The shell command to resume it, or to restore it if only the library has it, or None."""
     if not (session.path and session.session_id):
         return None
     if session.machine:
@@ -66,7 +74,7 @@ def resume_command(session: SessionSummary) -> str | None:
 def turns(
     workspace: Workspace, session: SessionSummary, warn: Warn = ignore_warning
 ) -> Iterator[Turn]:
-    """The session's prose, in order and in flat memory."""
+    """Yield the session's prose messages in order, without loading the whole transcript."""
     if session.path:
         oversized = partial(warn, f"{session.path}: {OVERSIZED}")
         for line in prose_turns(_open(workspace, session, session.path), oversized):

@@ -1,4 +1,4 @@
-"""Reads the journal, and plans undo from it."""
+"""Lists past operations, and chooses and describes one, from the journal."""
 
 import os
 from typing import Any
@@ -15,6 +15,8 @@ from journal import Edit, Journal, Log, UnreadableLog
 
 
 class OperationSummary(Struct):
+    """One operation in the journal, as `operations` lists it."""
+
     op_id: str
     op_type: str | None  # None when the log cannot be read
     state: str
@@ -27,16 +29,21 @@ class OperationSummary(Struct):
 
     @property
     def finished(self) -> bool:
+        """Whether it has ended, and so needs no recovery."""
         return self.state in ("completed", "rolled_back", "abandoned")
 
 
 class Event(Struct):
+    """One entry in an operation's log: the phase that it reached, and when."""
+
     seq: int
     phase: str
     at: int
 
 
 class AuditTrail(Struct):
+    """The full record of one operation. `graph` is a Mermaid diagram of its phases."""
+
     op_id: str
     op_type: str
     state: str
@@ -52,7 +59,7 @@ class AuditTrail(Struct):
 
 
 def operations(workspace: Workspace) -> list[OperationSummary]:
-    """Newest first. Every log's chain is checked and replayed on the way."""
+    """List the journal's operations, newest first. Each log is verified and replayed."""
     found = workspace.journal().operations()
     reversed_ids = undone(log for log in found if isinstance(log, Log))
     return [_summarize(op, op.op_id in reversed_ids) for op in found]
@@ -66,7 +73,7 @@ def _summarize(op: Log | UnreadableLog, is_undone: bool) -> OperationSummary:
 
 
 def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
-    """Of one operation, by default the newest."""
+    """Describe what one operation, by default the newest, did to each file."""
     log = require_readable(choose_operation(workspace.journal(), op_id))
     changes = []
     for group in log.active_groups.values():
@@ -91,6 +98,7 @@ def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
 
 
 def require_in_reach(journal: Journal, log: Log) -> None:
+    """Refuse if the operation touches files outside the folders that this run manages."""
     if objection := journal.objection(log):
         message = f"Operation {log.op_id} cannot be acted on: {objection}. No file was touched."
         places = "CLAUDE_CONFIG_DIR, " + option(home=True) + " and " + option(data_dir=True)
@@ -100,7 +108,7 @@ def require_in_reach(journal: Journal, log: Log) -> None:
 
 
 def choose_operation(journal: Journal, text: str | None) -> Log | UnreadableLog:
-    """The one whose id starts with `text`, or without it the newest."""
+    """The operation whose id starts with `text`, or without it the newest."""
     start = (text or "").strip().lower()
     matches = journal.operations(start)
     if matches and (text is None or (len(matches) == 1 and start)):
@@ -116,6 +124,7 @@ def choose_operation(journal: Journal, text: str | None) -> Log | UnreadableLog:
 
 
 def require_readable(operation: Log | UnreadableLog) -> Log:
+    """Return the operation's log, or refuse if it cannot be read."""
     if isinstance(operation, UnreadableLog):
         step = (
             "Its files stay as they are."
@@ -129,7 +138,7 @@ def require_readable(operation: Log | UnreadableLog) -> Log:
 
 
 def _field_changes(workspace: Workspace, log: Log, edit: Edit) -> dict[str, dict[str, Any]] | None:
-    """None where there are not two versions to compare, or their copies have expired."""
+    """The fields that an edit changed. None unless the journal has both versions of the file."""
     versions: list[Fields] = []
     for digest in (edit.before, edit.after):
         try:

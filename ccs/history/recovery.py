@@ -30,6 +30,8 @@ class Verdict(Struct):
 
 
 class Recovery(Outcome):
+    """The outcome of `recover`, with a verdict on each unfinished operation."""
+
     operations: list[Verdict] = field(default_factory=list)
 
 
@@ -116,6 +118,7 @@ def _verdict(
 
 
 def propose_recovery(workspace: Workspace) -> Proposal:
+    """Preview recovery, as a proposal that refuses to apply if the verdicts have changed."""
     foreseen = recover(workspace)
     foreseen.summary = "Recover what was interrupted"
     foreseen.context = [

@@ -1,5 +1,3 @@
-"""Plans `ccs undo`: a new operation, worked out afresh against the disk."""
-
 import os
 from collections.abc import Callable
 
@@ -20,6 +18,7 @@ from journal import COMPLETED, Append, Drop, Edit, Effect, Group, Journal, Log
 
 
 def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = False) -> Plan:
+    """Plan to reverse an operation, by default the latest, from the files as they are."""
     journal = workspace.journal()
     if op_id is not None:
         log = require_readable(choose_operation(journal, op_id))
@@ -83,7 +82,7 @@ def _plan(survey: Survey, journal: Journal, log: Log, *, force: bool) -> Plan:
 
 
 def _note_missing_directories(plan: Plan, survey: Survey) -> None:
-    """A project's folder is for its owner to rename back."""
+    """Note each directory that sessions go back to but is gone: undo renames no project."""
     targets = {leg.to_directory for group in plan.groups for leg in about_of(group).get("legs", [])}
     gone: list[str] = []
     for directory in sorted(filter(None, targets)):
@@ -142,7 +141,7 @@ class _Reversal:
         return effects + [back for e in edits for back in self._edits.back(e, whole=bool(files))]
 
     def _require_unopened(self, session_id: str, edits: list[Edit], effects: list[Effect]) -> None:
-        """A row made since an import would be left opening nothing."""
+        """Raise HoldBack if undoing an import would leave a row, made since, opening nothing."""
         session = self._survey.session_by_id.get(session_id)
         dropped = {effect.path for effect in effects if isinstance(effect, Drop)}
         if session and edits and all(copy.path in dropped for copy in session.copies):

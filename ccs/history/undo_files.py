@@ -8,11 +8,14 @@ from journal import Copy, Drop, Edit, Effect, Log, Move
 
 
 class EditReversal:
+    """Reverses an operation's edits, from the journal's copies of the files."""
+
     def __init__(self, plan: Plan, survey: Survey, log: Log) -> None:
         self._plan, self._survey, self._log = plan, survey, log
         self.row_at = {row.path: row for row in survey.rows}
 
     def has_copies(self, edit: Edit) -> bool:
+        """Whether the journal still has the file's versions from before and after the edit."""
         digests = filter(None, (edit.before, edit.after))
         return all(self._survey.stat(self._log.copy_path(digest)) for digest in digests)
 
@@ -25,7 +28,7 @@ class EditReversal:
         return copy
 
     def back(self, edit: Edit, *, whole: bool) -> list[Edit]:
-        """Raises Stuck. Unless it must go back `whole`, fields that changed since are held."""
+        """Reverse an edit. Fields changed since are held, or with `whole` raise HoldBack."""
         row = self.row_at.get(edit.path)
         try:
             current = self._survey.read(edit.path)
@@ -71,7 +74,7 @@ class EditReversal:
 
 
 def file_back(survey: Survey, effect: Move | Copy | Drop) -> list[Effect]:
-    """Empty if it is already back. Raises Stuck."""
+    """The effects that reverse a move, copy or drop: none if it is back. May raise HoldBack."""
     found = survey.stat(effect.path)
     if isinstance(effect, Move):
         if found and survey.stat(effect.source):
@@ -90,7 +93,7 @@ def file_back(survey: Survey, effect: Move | Copy | Drop) -> list[Effect]:
 
 
 def _uncopy(survey: Survey, copy: Copy) -> Drop:
-    """Only while the source still holds all of it, apart from the stamps that ccs added."""
+    """Drop a copy. Raises HoldBack unless its source holds all of it, apart from ccs's stamps."""
     if not survey.holds(copy.source, copy.path):
         raise HoldBack("only_copy", f"no other file holds all of {copy.path}")
     return survey.drop(copy.path, copy.source)

@@ -1,5 +1,3 @@
-"""Reverses a move by moving back, with whatever the session has gained since."""
-
 from functools import partial
 
 from ccs.claude.desktop.rows import Row
@@ -15,10 +13,13 @@ from journal import Edit
 
 
 class MoveReversal:
+    """Reverses a move by moving back, with whatever the session has gained since."""
+
     def __init__(self, survey: Survey, edits: EditReversal, force: bool) -> None:
         self._survey, self._edits, self._force = survey, edits, force
 
     def back(self, relocation: Relocation, legs: list[TranscriptMove], edits: list[Edit]) -> None:
+        """Add to `relocation` the way back for a group's transcripts (`legs`) and their rows."""
         edited = {edit.path: edit for edit in edits}
         rows = [self._edits.row_at[path] for path in edited if path in self._edits.row_at]
         for leg in [*legs, *self._later_legs(legs, rows)]:
@@ -35,7 +36,7 @@ class MoveReversal:
                 relocation.effects += self._edits.back(edit, whole=True)
 
     def _later_legs(self, legs: list[TranscriptMove], rows: list[Row]) -> list[TranscriptMove]:
-        """Transcripts that the rows have gone on to since, which would be stranded."""
+        """Legs for transcripts that the rows gained since the move, which would be stranded."""
         named = {each for row in rows for each in (row.facts.opens, *row.facts.lineage) if each}
         first = legs[0]
         ends = first.from_directory, first.to_directory
@@ -63,7 +64,7 @@ class MoveReversal:
         elsewhere = now if now not in (leg.from_directory, leg.to_directory) else None
         if elsewhere and self._survey.projects.folder_for(elsewhere) == leg.to_folder:
             raise HoldBack("conflict", f"it was moved again, to {elsewhere}.", "Undo that first.")
-        # One more byte is the newline that a torn last line needed.
+        # Allow one byte for the newline that the move may have added to a torn last line.
         if not self._force and transcript.stat.size > leg.stamped_size + 1:
             require_settled(self._survey, transcript)
         before = partial(worktree_state, self._survey.disk, transcript.path, leg.size)

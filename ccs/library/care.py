@@ -1,4 +1,4 @@
-"""Plans `ccs library prune`, `exclude` and `move`."""
+"""Looks after the library: prunes it, excludes and includes sessions, and moves it."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def _add_removal(plan: Plan, copy: LibraryCopy, effects: list[Effect], detail: s
 
 
 def plan_prune(workspace: Workspace, days: float) -> Plan:
-    """Plan to remove this machine's copies, unused for `days`, that another machine's holds."""
+    """Plan to remove our copies that are unused for `days` and that another machine has whole."""
     (settings, library), survey = usable_library(workspace), workspace.survey()
     library.require_own_name(settings)
     plan = Plan("prune", f"Prune the copies of {library.machine} in {library.folder}")
@@ -65,14 +65,14 @@ def plan_prune(workspace: Workspace, days: float) -> Plan:
 def _prune_against(
     plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, other: LibraryCopy
 ) -> str | None:
-    """None once the plan removes it. Otherwise, why the other copy is no ground for that."""
+    """Plan to remove `copy` if `other` holds all of it. Returns why not, or None if planned."""
     store = library.store
     try:
         keepers = {file.path: store.fetch(other, file) for file in other.record.files}
         if not keepers.keys() >= {file.path for file in copy.record.files}:
             return "only_copy"
         effects = remove_copy(plan, survey, library, copy, lambda file: keepers[file.path])
-        # Each machine decides alone, so of two equal copies exactly one must think the other stays.
+        # Machines prune independently, so of two equal copies the first by name always stays.
         ours = ((store.path_of(copy, file), keepers[file.path]) for file in other.record.files)
         equal = all(survey.holds(path, theirs) for path, theirs in ours)
     except (HoldBack, OSError, ValueError):
@@ -110,7 +110,7 @@ def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
 
 
 def _has_excluded(survey: Survey, settings: Settings, copy: LibraryCopy) -> bool:
-    """An earlier transcript counts too. The next share publishes the session without it."""
+    """Whether a copy holds an excluded session, if only as one of its earlier transcripts."""
     for owner in {file.owner.lower() for file in copy.record.files}:
         local = survey.session_by_id.get(owner)
         if is_excluded(settings, owner, copy.record.directory, local.directory if local else None):
@@ -126,7 +126,7 @@ def _local_copy(survey: Survey, file: File) -> str:
 
 
 def include(workspace: Workspace, session_or_directory: str) -> str:
-    """Reverses an exclusion, and returns what it was of."""
+    """Let an excluded session or project be shared again, at once. Returns its label."""
     settings, library = usable_library(workspace)
     key = label = session_or_directory
     if key not in settings.excluded:
@@ -140,7 +140,7 @@ def include(workspace: Workspace, session_or_directory: str) -> str:
 
 
 def _exclusion(workspace: Workspace, library: Library, text: str) -> tuple[str, str]:
-    """What the settings keep, and what to call it."""
+    """The entry in `Settings.excluded` for a session or a directory, and a label for it."""
     directory = workspace.directory(text)
     if os.path.isabs(text) or text.startswith(("~", ".")) or workspace.disk.is_folder(directory):
         return directory, directory
@@ -192,6 +192,6 @@ def _copies(
                     "conflict", f"a different file is already at {target}, and both stay"
                 )
             if os.path.basename(source) == RECORD_NAME and (record := survey.read(source)):
-                yield plan.create(target, record.data)  # an edit comes last, as a record must
+                yield plan.create(target, record.data)  # edits run last, and so must a record
             else:
                 yield Copy(target, source, stat.size, digest or "", stat.mtime_ns)

@@ -1,5 +1,3 @@
-"""Tells whether a folder is carried off this machine by a sync client."""
-
 import os
 import re
 from contextlib import suppress
@@ -21,7 +19,7 @@ _BY_MARKER = {
 
 
 def cloud_of(disk: Disk, folder: str, home: str) -> str | None:
-    """`folder` is a real path."""
+    """The name of the sync client that carries `folder`, a real path, or None."""
     for name in re.split(r"[\\/]", folder):
         for cloud, pattern in _BY_PATH.items():
             if re.fullmatch(pattern, name, re.IGNORECASE):

@@ -18,6 +18,8 @@ _LARGEST_EDIT = 10 << 20
 
 
 class LocalFile(NamedTuple):
+    """One of a session's files on this machine, with its place in a library copy."""
+
     relative: str  # its path in the library, from the session's folder
     path: str
     stat: Stat
@@ -60,7 +62,7 @@ def local_path(survey: Survey, file: File, folder: str, owner: str) -> str:
 
 
 def put(plan: Plan, survey: Survey, source: str, target: str, file: File) -> list[Effect]:
-    """Make `target` the file that `source` was found to be. Raises Held if that would lose text."""
+    """The effects that copy `source` to `target`. Raises HoldBack if that would lose text."""
     there = survey.digest(target)
     if there == file.digest:
         return []

@@ -1,5 +1,3 @@
-"""Which repository a directory is in, read from git's files: git itself may not be installed."""
-
 import os
 import re
 from typing import NamedTuple
@@ -17,13 +15,15 @@ _ADDRESS = re.compile(
 
 
 class Repository(NamedTuple):
+    """A git checkout: its root, its remotes as `plain_remote` gives them, and its branch."""
+
     root: str
     remotes: list[str]  # origin first
     branch: str | None
 
 
 def plain_remote(url: str) -> str | None:
-    """Host and path, alike for SSH and HTTPS and free of credentials. None for a local path."""
+    """Reduce a remote's URL to host and path, without credentials. None for a local path."""
     address, *rest = re.split("[?#]", url)
     match = _ADDRESS.fullmatch(address)
     if match is None or "@" in "".join(rest):  # then the cut may have been inside a password
@@ -32,11 +32,14 @@ def plain_remote(url: str) -> str | None:
 
 
 class Repositories:
+    """Finds a directory's repository from git's files, since git may not be installed."""
+
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._around: dict[str, Repository | None] = {}
 
     def around(self, directory: str) -> Repository | None:
+        """The nearest repository at or above a directory."""
         if directory not in self._around:
             parent = os.path.dirname(directory)
             found = self._at(directory) if os.path.isabs(directory) else None
@@ -46,6 +49,7 @@ class Repositories:
         return self._around[directory]
 
     def describe(self, directory: str) -> Git | None:
+        """The remote and inner path by which another machine can find a directory, if any."""
         repository = self.around(directory)
         if repository is None or not repository.remotes:
             return None

@@ -32,7 +32,7 @@ def plan_hook(
     data_dirs: Sequence[str] = (),
     environ: Mapping[str, str] = os.environ,
 ) -> Plan:
-    """`data_dirs` and `environ` are the workspace's."""
+    """Plan to add or remove the publishing hook. Pass the workspace's `data_dirs` and `environ`."""
     command = None
     if install:
         require_unattended_sharing(workspace)
@@ -43,7 +43,7 @@ def plan_hook(
 
 
 def _plan(survey: Survey, path: str, command: str | None) -> Plan:
-    """With no `command`, the hook is taken out."""
+    """Plan to put the hook `command` in Claude's settings, or with None to take it out."""
     plan = Plan("hook", f"{'Install' if command else 'Remove'} the hook that publishes each turn")
     try:
         document = survey.read(path)
@@ -88,7 +88,7 @@ def _with_hook(settings: Fields, command: str | None) -> Fields:
 
 
 def _without_ours(group: Any) -> list[Any]:
-    """A person may have added hooks of their own to our group."""
+    """A hook group less our hook, as a list of one or none. A person's own hooks stay."""
     hooks = group.get("hooks") if isinstance(group, dict) else None
     if not isinstance(hooks, list) or not any(map(_is_ours, hooks)):
         return [group]
@@ -103,7 +103,7 @@ def _is_ours(hook: Any) -> bool:
 def publish_turn(
     workspace: Workspace, session_id: str, sleep: Callable[[float], None] = time.sleep
 ) -> bool:
-    """Publishes one session, for the hook. Nobody is watching, so a failure goes to the log."""
+    """Publish one session for the hook, with retries. A failure is logged and returns False."""
     for wait in _WAITS:
         sleep(wait)
         try:

@@ -32,7 +32,7 @@ class Library:
         return self.copies_where(lambda identifier: True)
 
     def copies_where(self, wanted: Callable[[str], bool]) -> dict[str, list[LibraryCopy]]:
-        """The copies of the sessions whose id is `wanted`, each time the fullest first."""
+        """The copies of each session whose id is `wanted`, those with the most messages first."""
         found: dict[str, list[LibraryCopy]] = {}
         for copy in self.store.copies(wanted):
             found.setdefault(copy.record.id.lower(), []).append(copy)
@@ -115,6 +115,7 @@ def with_library(survey: Survey, library: Library) -> list[Session]:
 
 
 def default_machine_name() -> str:
+    """A valid machine name that is made from the host's name."""
     import socket
 
     host = socket.gethostname().partition(".")[0]
@@ -124,7 +125,7 @@ def default_machine_name() -> str:
 def open_library(
     workspace: Workspace, settings: Settings, folder: str | None = None, machine: str | None = None
 ) -> Library:
-    """By default the one in the settings. It need not exist."""
+    """Open a library, by default the one in the settings. Its folder need not exist."""
     real = library_folder(workspace, settings) if folder is None else workspace.directory(folder)
     name = machine if machine is not None else settings.machine or default_machine_name()
     if not MACHINE.fullmatch(name):
@@ -135,6 +136,7 @@ def open_library(
 
 
 def library_if_any(workspace: Workspace) -> Library | None:
+    """The library in use, or None if its folder is missing or it cannot be opened."""
     with suppress(Refusal, OSError):
         settings = workspace.stores.load(Settings)
         if workspace.disk.is_folder(library_folder(workspace, settings)):
@@ -143,7 +145,7 @@ def library_if_any(workspace: Workspace) -> Library | None:
 
 
 def known_libraries(workspace: Workspace) -> list[Library]:
-    """The one in use, then all that were used before, as far as they are there."""
+    """The library in use and then those used before, leaving out any whose folder is missing."""
     with suppress(Refusal, OSError):
         settings = workspace.stores.load(Settings)
         folders = dict.fromkeys([library_folder(workspace, settings), *settings.libraries])
@@ -153,4 +155,5 @@ def known_libraries(workspace: Workspace) -> list[Library]:
 
 
 def library_folder(workspace: Workspace, settings: Settings) -> str:
+    """The real path of the library in the settings, by default `~/.ccs-library`."""
     return workspace.directory(settings.library or os.path.join("~", ".ccs-library"))

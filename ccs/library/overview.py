@@ -1,5 +1,3 @@
-"""Lists what the library holds, for `ccs library`."""
-
 from msgspec import Struct
 
 from ccs.core.workspace import Workspace
@@ -10,6 +8,8 @@ from ccs.stored import Settings
 
 
 class LibrarySession(Struct):
+    """One session in the library, and the machines that have a copy of it there."""
+
     session_id: str
     title: str | None
     last_activity: int
@@ -20,6 +20,8 @@ class LibrarySession(Struct):
 
 
 class LibraryOverview(Struct):
+    """The library's folder and sessions. `cloud` names the client that syncs it, if any."""
+
     folder: str
     machine: str
     cloud: str | None
@@ -30,6 +32,7 @@ class LibraryOverview(Struct):
 
 
 def library_overview(workspace: Workspace) -> LibraryOverview:
+    """List what the library holds, the most recently used session first."""
     settings, local = workspace.stores.load(Settings), workspace.survey().projects.transcripts
     library = open_library(workspace, settings)
     sessions = [_describe(copies, each in local) for each, copies in library.by_session.items()]

@@ -1,5 +1,3 @@
-"""Copies this machine's sessions into its own folder of the library."""
-
 import os
 
 from ccs.claude.sessions import Session
@@ -23,6 +21,8 @@ _RENEW_LIVE_MS = 4 * 60_000
 
 
 class Publisher:
+    """Copies this machine's sessions into its own folder of the library."""
+
     def __init__(self, plan: Plan, survey: Survey, library: Library, settings: Settings) -> None:
         self._plan, self._survey, self._library = plan, survey, library
         self._machine_id = settings.machine_id
@@ -30,7 +30,7 @@ class Publisher:
         self._repositories = Repositories(survey.disk)
 
     def claim_name(self) -> None:
-        """So that another machine with the same name notices."""
+        """Plan to write this machine's id under its name, so that another of that name notices."""
         path = os.path.join(self._library.own_folder, MACHINE_NAME)
         current, data = self._survey.read(path), codec.encode(MachineFile(self._machine_id), 2)
         effect = self._plan.write(path, current, data)
@@ -93,7 +93,7 @@ class Publisher:
         return safe
 
     def _intact_files(self, copy: LibraryCopy) -> dict[str, File]:
-        """A record may name no side file without its transcript."""
+        """The copy's files that are there at full size, less side files with no transcript."""
         there = [file for file in copy.record.files if self._is_there(copy, file)]
         owners = {file.owner for file in there if file.is_transcript}
         return {file.path: file for file in there if file.owner in owners}

@@ -21,6 +21,7 @@ CLOUD_WARNING = (
 
 
 def require_usable(workspace: Workspace, settings: Settings, folder: str) -> None:
+    """Refuse a folder that overlaps Claude's or ccs's, or is missing and should not be made."""
     disk, where = workspace.disk, workspace.locations
     for taken in (
         where.profile.folder,
@@ -47,7 +48,7 @@ def require_usable(workspace: Workspace, settings: Settings, folder: str) -> Non
 
 
 def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bool) -> str | None:
-    """For a synced folder that nobody has agreed to yet. Without `yes`, it refuses."""
+    """The warning for a synced folder not yet agreed to, or None. Without `yes` it refuses."""
     cloud = cloud_of(workspace.disk, folder, workspace.locations.home)
     if cloud is None or folder in settings.agreed_clouds:
         return None
@@ -63,14 +64,14 @@ def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bo
 
 
 def _with_identity(settings: Settings) -> Settings:
-    """Fixes the name, since a host's own can change with the network."""
+    """Fill in this machine's id and name, so that a change of host name cannot alter them."""
     settings.machine_id = settings.machine_id or str(uuid.uuid4())
     settings.machine = settings.machine or default_machine_name().lower()
     return settings
 
 
 def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str | None:
-    """Creates the folder if need be. Returns the warning that `yes` accepted, if any."""
+    """Make `folder` the library, creating it if need be. Returns any warning `yes` accepted."""
     real = workspace.directory(folder)
     with changing_settings(workspace) as settings:
         require_usable(workspace, settings, real)
@@ -86,9 +87,9 @@ def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str 
 
 
 def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str | None:
-    """`yes` takes over a name that the library knows under another id, as after a reinstall.
+    """Set this machine's name in the library. Returns a warning if copies keep the old one.
 
-    Returns a warning if copies stay behind under the earlier name.
+    `yes` takes over a name that the library knows under another id, as after a reinstall.
     """
     with changing_settings(workspace) as settings:
         earlier = open_library(workspace, _with_identity(settings))
@@ -104,6 +105,7 @@ def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str |
 
 
 def propose_library(workspace: Workspace, folder: str) -> Proposal:
+    """Preview `use_library` as a proposal. Applying it agrees to any warning that it shows."""
     settings, real = workspace.stores.load(Settings), workspace.directory(folder)
     require_usable(workspace, settings, real)
     warning = cloud_warning(workspace, settings, real, yes=True)
@@ -116,6 +118,7 @@ def propose_library(workspace: Workspace, folder: str) -> Proposal:
 
 
 def propose_machine_name(workspace: Workspace, name: str) -> Proposal:
+    """Preview `name_machine` as a proposal."""
     library = open_library(workspace, workspace.stores.load(Settings), machine=name)
     return propose_setting(
         f"Call this machine {library.machine}",
@@ -127,6 +130,7 @@ def propose_machine_name(workspace: Workspace, name: str) -> Proposal:
 def usable_library(
     workspace: Workspace, folder: str | None = None, machine: str | None = None
 ) -> tuple[Settings, Library]:
+    """Load the settings and open the library, or refuse if its folder cannot be used."""
     settings = _with_identity(workspace.stores.load(Settings))
     library = open_library(workspace, settings, folder, machine)
     require_usable(workspace, settings, library.folder)
@@ -134,12 +138,13 @@ def usable_library(
 
 
 def require_unattended_sharing(workspace: Workspace) -> None:
-    """The agent and the hook have nobody to ask, so whatever would stop them must show now."""
+    """Refuse now whatever would stop the agent or the hook from sharing: they cannot ask."""
     settings, library = usable_library(workspace)
     cloud_warning(workspace, settings, library.folder, yes=False)
     library.require_own_name(settings)
 
 
 def agree_to_cloud(plan: Plan, folder: str, warning: str) -> None:
+    """Put the warning in the plan, and make applying it record consent to the synced folder."""
     plan.warn(warning)
     plan.settings.agreed_clouds = [folder]

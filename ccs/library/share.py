@@ -27,6 +27,8 @@ DEFAULT_DAYS = 14
 
 
 class ShareOptions(NamedTuple):
+    """Which library `plan_share` uses and what it shares. `yes` agrees to a synced folder."""
+
     dir: str | None = None
     machine: str | None = None
     days: float = DEFAULT_DAYS
@@ -38,6 +40,7 @@ class ShareOptions(NamedTuple):
 
 
 def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Plan:
+    """Plan to import other machines' sessions from the library, and to publish this one's."""
     options = options or ShareOptions()
     settings, library = usable_library(workspace, options.dir, options.machine)
     warning = cloud_warning(workspace, settings, library.folder, options.yes)
@@ -82,7 +85,7 @@ def _plan(
     publisher = Publisher(plan, survey, library, settings)
     before = len(plan.groups)
     for session in survey.sessions:
-        # One that is being extended is published by the next run, whole.
+        # A session that this plan imports into is published by the next run, whole.
         if session.transcript and session.id not in importing:
             if skip := selection.reason_not_to_publish(session):
                 plan.skipped[skip] += 1
@@ -101,7 +104,7 @@ def _import(
 ) -> None:
     places = Places(survey, selection.settings.maps)
     importer = Importer(plan, library, places, seen, selection.settings.excluded)
-    # The newest first: a row follows the conversation that it has gone on to.
+    # Newest first, so that a row ends up opening the latest of its conversations.
     by_age = sorted(library.by_session.values(), key=lambda copies: -copies[0].record.last_used)
     for copy in (copy for copies in by_age for copy in copies):
         if copy.machine != library.machine and selection.wants(copy, places):
@@ -162,7 +165,7 @@ class _Selection:
 
     @cached_property
     def _earlier(self) -> set[str]:
-        """Transcripts that travel in a row's lineage."""
+        """The ids of earlier transcripts with no row, which are published with a later one."""
         survey = self._survey
         named = {each for row in survey.rows for each in row.facts.lineage}
         return {
@@ -173,7 +176,7 @@ class _Selection:
 def _require_still_included(
     workspace: Workspace, plan: Plan, options: ShareOptions, excluded: list[str]
 ) -> None:
-    """A plan must not publish what was excluded while it waited."""
+    """Refuse to apply a plan that touches something excluded since it was made."""
     if set(workspace.stores.load(Settings).excluded) - set(excluded):
         fresh = plan_share(workspace, options)
         if not all(fresh.touches(e.path) for group in plan.groups for e in group.effects):
@@ -182,14 +185,14 @@ def _require_still_included(
 
 
 def _seen(workspace: Workspace) -> Seen:
-    """It only saves work, so a damaged one counts as empty."""
+    """Load what the last share found. It only saves work, so a damaged file counts as empty."""
     with suppress(Refusal):
         return workspace.stores.load(Seen)
     return Seen()
 
 
 def _mapping(workspace: Workspace, text: str) -> tuple[str, str]:
-    """Either side may hold an equals sign, so the split is where NEW is a folder."""
+    """Split OLD=NEW at the equals sign after which is a folder: either side may hold one."""
     for position in (index for index, character in enumerate(text) if character == "="):
         old, new = text[:position], text[position + 1 :]
         if old.strip() and new.strip() and workspace.disk.is_folder(workspace.directory(new)):

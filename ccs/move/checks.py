@@ -24,7 +24,7 @@ def transcript_to_move(survey: Survey, identifier: str, heading_for: str) -> Tra
 
 
 def require_settled(survey: Survey, transcript: Transcript) -> None:
-    """Where Claude Code keeps no list of running sessions, a recent write is the only sign."""
+    """Refuse if it was just written, and Claude Code keeps no list of running sessions."""
     if not survey.live.tracked and survey.now - transcript.mtime < _RECENT_MS:
         raise refuse(
             "in_use",
@@ -35,6 +35,7 @@ def require_settled(survey: Survey, transcript: Transcript) -> None:
 
 
 def require_known_naming(survey: Survey) -> None:
+    """Refuse if the newest transcripts suggest that Claude Code names folders by a new rule."""
     ordinary = [
         (transcript, directory)
         for copies in survey.projects.transcripts.values()

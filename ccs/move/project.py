@@ -91,7 +91,7 @@ class _ProjectMove:
         return plan
 
     def _covers(self, path: str | None) -> bool:
-        """Where NEW lies inside OLD, what is already in NEW has arrived."""
+        """Whether a path is in OLD and must move. If NEW is inside OLD, one in NEW need not."""
         if path is None or not paths.is_within(path, self._old):
             return False
         return not paths.is_within(self._new, self._old) or not paths.is_within(path, self._new)
@@ -114,7 +114,7 @@ class _ProjectMove:
         return any(map(self._covers, recorded)) or any(map(self._names_it, session.rows))
 
     def _directories_of(self, session: Session) -> Iterator[str | None]:
-        """A transcript that names another directory is still where the row that opens it looks."""
+        """Yield the directories that its transcripts name, then those of rows that find them."""
         yield from (copy.facts.directory for copy in session.copies)
         folders = {copy.folder for copy in session.copies}
         for directory in filter(None, (row.facts.directory for row in session.rows)):
@@ -237,7 +237,7 @@ class _ProjectMove:
 
 
 def _merged(old: Any, new: Any) -> Any:
-    """Claude may already have been started in NEW. What it set there wins; its blanks do not."""
+    """Merge a project's settings under OLD and NEW. Those of NEW win, unless they are blank."""
     if isinstance(old, dict) and isinstance(new, dict):
         return old | {key: _merged(old.get(key, value), value) for key, value in new.items()}
     if isinstance(old, list) and isinstance(new, list):

@@ -17,12 +17,13 @@ from journal import Copy, Effect, Group, Move, codec, starts_with
 
 
 def directories_of(groups: Iterable[Group]) -> set[str | None]:
+    """The directories that these groups move transcripts from or to."""
     legs = (leg for group in groups for leg in about_of(group).get("legs", []))
     return {directory for leg in legs for directory in (leg.from_directory, leg.to_directory)}
 
 
 class Relocation:
-    """Builds one group. Raises Refusal for whatever stops it, having changed no plan."""
+    """Gathers the effects of one move into a group. A Refusal on the way adds none to the plan."""
 
     def __init__(self, plan: Plan, survey: Survey) -> None:
         self._plan, self._survey = plan, survey
@@ -39,7 +40,8 @@ class Relocation:
         directory: str | None,
         new_worktree: Callable[[dict[str, Any] | None], dict[str, Any] | None],
     ) -> None:
-        """`new_worktree` says what the session's worktree state becomes."""
+        """Move a transcript and its side files to `folder`, and stamp it with `directory`."""
+        # `new_worktree` maps the session's worktree state to what it becomes.
         require_idle(self._survey, transcript.id)
         self._ids.append(transcript.id)
         try:
@@ -81,6 +83,7 @@ class Relocation:
         items: Iterable[TreeItem],
         keep_source: bool = False,
     ) -> None:
+        """Move files, or copy them with `keep_source`. Refuses to overwrite a different one."""
         self._vacate.append(from_folder)
         for relative, stat in items:
             source, target = os.path.join(from_folder, relative), os.path.join(to_folder, relative)
@@ -104,6 +107,7 @@ class Relocation:
                 )
 
     def rewrite(self, row: Row, change: Callable[[Fields], Fields]) -> None:
+        """Edit a row's fields with `change`, keeping its mtime."""
         try:
             document = self._survey.read_row(row)
             fields = document.fields()
@@ -119,11 +123,12 @@ class Relocation:
                 f"ccs will not write {row.path}: {reason}. Left as it is, it would open nothing.",
                 "Make it one ordinary file in an ordinary folder, and try again.",
             )
-        # The mtime says which sidebar's copy was used last, and a move is no use.
+        # Keep the mtime: it says which sidebar's copy was used last, and moving is not using.
         edit = self._plan.replace(document, codec.encode(changed), document.stat.mtime_ns)
         self.effects.append(edit)
 
     def finish(self, label: str, vacate: Iterable[str] = (), **about: Unpack[About]) -> None:
+        """Add the gathered effects, if there are any, to the plan as one group."""
         if not self.effects:
             return
         self._plan.guards.update(IDLE + identifier.lower() for identifier in self._ids)

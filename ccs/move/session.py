@@ -69,13 +69,14 @@ def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan
 
 
 def require_folder(survey: Survey, directory: str, first: str = "Create it") -> None:
+    """Refuse unless `directory` is a folder. `first` is the first remedy to suggest."""
     if not survey.is_folder(directory):
         problem = "is not a folder" if survey.stat(directory) else "does not exist"
         raise refuse("not_found", f"{directory} {problem}.", f"{first}, or correct the path.")
 
 
 def _worktree_at(directory: str, state: dict[str, object] | None) -> dict[str, object] | None:
-    """A session keeps its worktree only if it is being filed under that very worktree."""
+    """The session's worktree state if `directory` is that very worktree, and otherwise None."""
     path = state.get("worktreePath") if state else None
     return state if isinstance(path, str) and paths.below(directory, path) == [] else None
 
@@ -97,7 +98,7 @@ def _transcripts_to_carry(
 
 
 def hold_unseen_rows(plan: Plan, survey: Survey, rows: list[Row], opened: set[str]) -> None:
-    """Rows that belong to what moves, or may, and that ccs cannot point at the new place."""
+    """Hold or note the damaged and unreadable rows that may belong to what is moving."""
     ids = {row.id for row in rows} | opened
     for row in (*survey.rows, *survey.drafts):
         if not row.healthy and (row.id in ids or row.facts.opens in opened):

@@ -12,7 +12,7 @@ from ccs.sidebars.signed_in import describe_identity, is_never_shown
 
 
 class Account(Struct):
-    """One sidebar."""
+    """One sidebar: its account and org, its folder, and how many rows it has."""
 
     name: str
     account: str
@@ -26,7 +26,7 @@ class Account(Struct):
 
 
 class SidebarFacts(Account):
-    """All that ccs says of a sidebar. Each released shape takes some of these fields."""
+    """All that ccs says of a sidebar. `Account` and `SidebarSummary` take some of its fields."""
 
     label: str
     signed_in: bool
@@ -57,13 +57,14 @@ def accounts(workspace: Workspace) -> list[Account]:
 
 
 class Dispute(Struct):
-    """The identity files disagree on who is signed in."""
+    """A disagreement between Claude's identity files on who is signed in."""
 
     said: list[str]
     choices: list[str]  # paths of sidebars, each a valid `live`
 
 
 def identity_dispute(workspace: Workspace) -> Dispute | None:
+    """How Claude's files disagree on who is signed in, or None if they do not."""
     survey = workspace.survey()
     named = accounts_named(survey.identities)
     if len(named) < 2:
@@ -75,6 +76,8 @@ def identity_dispute(workspace: Workspace) -> Dispute | None:
 
 
 class SidebarSummary(Struct):
+    """A sidebar that the app shows, as an `Overview` lists it."""
+
     name: str  # as in `SessionSummary.sidebars`
     label: str  # its email, if that is known and tells it from the others
     path: str

@@ -1,5 +1,3 @@
-"""Harnery's task ledger, which says whether the work of a session is done."""
-
 import os
 from collections.abc import Iterator
 
@@ -38,12 +36,14 @@ class _Event(Struct):
 
 
 class Ledgers:
+    """Reads the task ledgers of the tool Harnery, which say whether a session's work is done."""
+
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._by_directory: dict[str, dict[str, str]] = {}
 
     def states(self, directory: str) -> dict[str, str]:
-        """By transcript id, from the nearest ledger at or above a directory. May raise OSError."""
+        """Task states by transcript id, from the nearest ledger upwards. May raise OSError."""
         if directory not in self._by_directory:
             root, parent = os.path.join(directory, ".harnery"), os.path.dirname(directory)
             if not os.path.isabs(directory) or "\0" in directory:
@@ -54,7 +54,7 @@ class Ledgers:
         return self._by_directory[directory]
 
     def _files(self, root: str) -> Iterator[str]:
-        """Oldest first, which decides between events with the same time."""
+        """Yield a ledger's files oldest first, so that of simultaneous events the last wins."""
         current = os.path.join(root, "ledgers", "v3")
         for folder, prefix in (
             (root, "events"),

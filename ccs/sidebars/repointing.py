@@ -11,7 +11,7 @@ from ccs.sidebars.row_rules import Destination
 
 
 class Displacement(NamedTuple):
-    """What it means for a row to open another conversation."""
+    """Turn counts of a row's old and new conversations, and of those only in the old."""
 
     before: int
     after: int
@@ -26,7 +26,7 @@ class Displacement(NamedTuple):
 
 
 class Repointing:
-    """How many rows, in all sidebars, open each transcript as a plan changes them."""
+    """Checks a plan's repointings, counting how many rows still open each transcript."""
 
     def __init__(self, survey: Survey, leaving: Collection[Row] = ()) -> None:
         """Rows that may be `leaving` their transcripts are not relied on to keep them open."""
@@ -34,6 +34,7 @@ class Repointing:
         self._changes: Counter[str | None] = Counter()
 
     def displacement(self, row: Row, new: str) -> Displacement:
+        """Compare the turns of the row's transcript with those of the transcript `new`."""
         try:
             before, after = (self._survey.turn_ids(each) for each in (row.facts.opens, new))
         except OSError as error:
@@ -41,6 +42,7 @@ class Repointing:
         return Displacement(len(before), len(after), len(before - after))
 
     def would_hide(self, row: Row, displacement: Displacement) -> bool:
+        """Whether repointing the row would leave turns that no row in any sidebar opens."""
         session = self._survey.session_by_id.get(row.facts.opens or "")
         others = [
             r for r in (session.rows if session else ()) if r != row and r not in self._leaving
@@ -50,11 +52,8 @@ class Repointing:
     def repoint(
         self, destination: Destination, row: Row, new: str, *, or_else: Words | None
     ) -> tuple[str, str | None]:
-        """Account for a row opening another transcript, or raise Held.
-
-        Returns what that does, and what `Destination.expect` ties it to. Hiding turns is held
-        with the advice `or_else`, or allowed if there is none.
-        """
+        """Record that a row will open `new`. Returns a description, and a path for `tied_to`."""
+        # Hiding turns raises HoldBack with the advice `or_else`, or is allowed if that is None.
         if destination.lists(new, apart_from=row.id):
             message = f"another row in {destination.sidebar.name} already opens {short(new)}."
             raise HoldBack(

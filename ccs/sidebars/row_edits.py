@@ -93,6 +93,7 @@ def add_built_row(
     detail: str,
     title: str | None = None,
 ) -> None:
+    """Plan a new row that is built from a transcript. Raises HoldBack if none can be."""
     survey, sidebar = destination.survey, destination.sidebar
     try:
         transcript = survey.afresh(transcript)
@@ -150,7 +151,7 @@ def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | No
 
 
 def _rows_to_rename(survey: Survey, session: Session) -> list[Row]:
-    """Its rows, and their namesakes in sidebars that have none of its own."""
+    """The session's rows, and rows with the same ids in the sidebars where it has none."""
     covered = {row.sidebar_path for row in session.rows}
     namesakes = {twin.path: twin for row in session.rows for twin in survey.rows_by_id[row.id]}
     return [*session.rows, *(row for row in namesakes.values() if row.sidebar_path not in covered)]

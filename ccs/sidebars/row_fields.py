@@ -22,7 +22,7 @@ PULL_REQUEST = ("prNumber", "prUrl", "prRepository", "prState", "prs")
 PLACE = ("cwd", "originCwd")
 WORKTREE = ("worktreePath", "worktreeName", "branch", "sourceBranch")
 ALLOWED = frozenset((*IDENTITY, *DISPLAY, *LINEAGE, *PULL_REQUEST, *PLACE, *WORKTREE))
-# What says which conversation a row opens, and where.
+# The fields that say which conversation a row opens, and where.
 POINTING = ("cliSessionId", *LINEAGE, *PLACE, *WORKTREE)
 NO_GRANTS: Fields = {
     "permissionMode": "default",
@@ -33,6 +33,7 @@ NO_GRANTS: Fields = {
 
 
 def allowed(fields: Fields) -> Fields:
+    """Keep only the fields that may cross to another sidebar."""
     return {name: value for name, value in fields.items() if name in ALLOWED}
 
 
@@ -42,7 +43,7 @@ def for_other_sidebar(fields: Fields) -> Fields:
 
 
 def for_other_machine(fields: Fields) -> Fields:
-    """What may go to another machine, where a worktree means nothing."""
+    """The fields that may go to another machine, where a worktree means nothing."""
     return {name: value for name, value in allowed(fields).items() if name not in WORKTREE}
 
 
@@ -54,7 +55,7 @@ def refreshed(current: Fields, source: Fields) -> Fields:
 
 
 def with_values(fields: Fields, values: Fields) -> Fields:
-    """A value of None takes its field out."""
+    """The fields with `values` set in them. A value of None takes its field out."""
     merged = fields | values
     return {
         name: value for name, value in merged.items() if value is not None or name not in values
@@ -62,6 +63,7 @@ def with_values(fields: Fields, values: Fields) -> Fields:
 
 
 def fields_from_transcript(transcript: Transcript, row_id: str, title: str | None = None) -> Fields:
+    """The fields of a new row that opens this transcript, with no permission grants."""
     facts = transcript.facts
     assert facts.directory
     worktree = paths.worktree_of(facts.directory)
@@ -81,6 +83,7 @@ def fields_from_transcript(transcript: Transcript, row_id: str, title: str | Non
 
 
 def made_up_title(transcript: Transcript) -> str:
+    """The title of a row that is built from this transcript, when none is given."""
     return transcript.facts.title or "Untitled session"
 
 

@@ -29,12 +29,13 @@ class Skip(Enum):
 
 
 def latest_first(row: Row) -> tuple[int, int, str, bytes, str]:
-    """A sort key that does not depend on the order in which sidebars were found."""
+    """Sort key: the most recently used row first, whatever order the sidebars were found in."""
     facts = row.facts
     return -(facts.last_activity or 0), -row.stat.mtime_ns, row.id, codec.encode(facts), row.path
 
 
 def doubt_about_age(source: Row, there: Row) -> str | None:
+    """Why `source` may be older than the row `there`, as words for a message, or None."""
     ours, theirs = source.facts.last_activity, there.facts.last_activity
     if ours is None or theirs is None:
         return "is of unknown age"
@@ -42,7 +43,7 @@ def doubt_about_age(source: Row, there: Row) -> str | None:
 
 
 def require_readable_copies(survey: Survey, row: Row) -> None:
-    """A copy that cannot be read may be the one that should have won."""
+    """Raise HoldBack if any copy of the row is unreadable or unsound: it may be the newest."""
     for path in survey.unreadable_sidebars:
         raise HoldBack(
             "unreadable", f"{path} may hold a copy and cannot be read, so none is overwritten"
@@ -55,7 +56,7 @@ def require_readable_copies(survey: Survey, row: Row) -> None:
 
 
 def unfit_source(survey: Survey, row: Row) -> Skip | None:
-    """Raises Held for a row that cannot be trusted to be copied."""
+    """The routine reason not to copy a row, or None. Raises HoldBack if it cannot be trusted."""
     if problem := row.facts.damage or (row.has_twin and row.untouchable):
         raise HoldBack("damaged", f"{problem}.", SEE_DOCTOR)
     if row.facts.remote:
@@ -82,14 +83,16 @@ class Destination:
                 self._openers[opens].add(row.id)
 
     def opener(self, transcript_id: str | None) -> Row | None:
-        """The best of the rows, already on the disk, that open it."""
+        """The existing row that opens a transcript, preferring a healthy one, then the newest."""
         rows = filter(None, map(self.by_id.get, sorted(self._openers.get(transcript_id, ()))))
         return max(rows, key=lambda row: (row.healthy, row.stat.mtime_ns), default=None)
 
     def counterpart(self, row: Row) -> Row | None:
+        """The existing row with the same id as `row`, or else one that opens its transcript."""
         return self.by_id.get(row.id) or self.opener(row.facts.opens)
 
     def lists(self, transcript_id: str | None, apart_from: str | None = None) -> bool:
+        """Whether an existing or planned row, other than `apart_from`, opens the transcript."""
         return bool(self._openers.get(transcript_id, set()) - {apart_from})
 
     def reserve(self, transcript_id: str) -> None:
@@ -97,12 +100,15 @@ class Destination:
         self._openers[transcript_id].add("")
 
     def has_name(self, identifier: str) -> bool:
+        """Whether an existing or planned row has this id."""
         return identifier in self._taken
 
     def has(self, row: Row) -> bool:
+        """Whether an existing or planned row has the same id or transcript as `row`."""
         return self.has_name(row.id) or self.lists(row.facts.opens)
 
     def deleted(self, row: Row) -> bool:
+        """Whether the row's session was deleted in this sidebar."""
         return self.survey.deleted_in(self.sidebar, row.id, row.facts.opens)
 
     def deleted_for(self, row: Row, transcript_id: str) -> bool:
@@ -112,10 +118,8 @@ class Destination:
         return self.survey.deleted_in(self.sidebar, None, transcript_id)
 
     def expect(self, identifier: str, transcript_id: str | None) -> str | None:
-        """Record a row that the plan will create or repoint.
-
-        Returns the path of another row whose change this one must stand or fall with.
-        """
+        """Record a planned row. Returns the path of any row that gives up the same transcript."""
+        # The two changes must stand or fall together, so callers pass that path as `tied_to`.
         self._taken.add(identifier)
         if row := self.by_id.get(identifier):
             for opens in self.survey.may_open(row):
@@ -136,6 +140,7 @@ def read_row(survey: Survey, row: Row, shape: Any = Fields) -> tuple[Document, F
 
 
 def read_to_change(survey: Survey, row: Row) -> tuple[Document, Fields]:
+    """Read a row as `read_row` does, but raise HoldBack if it is damaged or unwritable."""
     if problem := row.facts.damage or survey.unwritable(row):
         raise HoldBack("unwritable", f"{row.path} stays as it is: {problem}.", SEE_DOCTOR)
     return read_row(survey, row)
@@ -152,20 +157,23 @@ def copy_row(
 
 
 def note_worktree(plan: Plan, row: Row) -> None:
+    """Note in the plan that the row's copies share a git worktree, if it has one."""
     if row.facts.has_worktree:
         plan.note("Some rows share a git worktree: archiving either copy may remove the worktree.")
 
 
 def bytes_for_other_sidebar(survey: Survey, row: Row) -> bytes:
+    """The content of a row's copy in another sidebar: its allowed fields, and no grants."""
     return codec.encode(for_other_sidebar(read_allowed(survey, row)))
 
 
 def read_allowed(survey: Survey, row: Row) -> Fields:
-    """Nearly all of a row is connector settings, which a copy need not even decode."""
+    """Decode only the fields that may be copied. Nearly all of a row is connector settings."""
     return read_row(survey, row, _Allowed)[1]
 
 
 def sessions_by_id(plan: Plan, survey: Survey, ids: Sequence[str]) -> list[Session]:
+    """The sessions with these ids. An id that is unknown here becomes a hold in the plan."""
     found = []
     for identifier in dict.fromkeys(each.lower().removeprefix("local_") for each in ids):
         if session := survey.session_by_id.get(identifier):

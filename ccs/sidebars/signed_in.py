@@ -17,13 +17,14 @@ MAKE_ANOTHER_SIDEBAR = (
 
 
 def is_never_shown(survey: Survey, sidebar: Sidebar) -> bool:
-    """The app makes empty folders that it never shows, such as one account with another's org."""
+    """Whether it is an empty folder that the app made but never shows, as for a wrong org."""
     return not (sidebar.rows or sidebar.unreadable) and any(
         other.rows for other in survey.sidebars if other.account == sidebar.account
     )
 
 
 def describe_identity(survey: Survey, identity: Identity) -> str:
+    """Say, for a message, which account an identity file names."""
     if not identity.account:
         return f"{identity.path} cannot be read"
     email = survey.email_of(identity.account)
@@ -42,6 +43,7 @@ def target_sidebar(plan: Plan, survey: Survey, store: str | None, live: str | No
 
 
 def require_writable(sidebar: Sidebar) -> Sidebar:
+    """Return the sidebar, or refuse if ccs will not write to it."""
     if sidebar.unwritable:
         message = f"ccs will not write to {sidebar.path}: {sidebar.unwritable}."
         raise refuse("unwritable", message, SEE_DOCTOR)
@@ -49,7 +51,7 @@ def require_writable(sidebar: Sidebar) -> Sidebar:
 
 
 def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: Text) -> Sidebar:
-    """`way_round` is the options that make the question needless."""
+    """The sidebar that the app shows. If in doubt, refuse and advise the options `way_round`."""
     named = accounts_named(survey.identities)
     choices = [describe_sidebar(survey, sidebar) for sidebar in survey.sidebars]
     if not choices:
@@ -87,6 +89,7 @@ def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: T
 
 
 def _one_of(survey: Survey, sidebars: list[Sidebar]) -> Sidebar | None:
+    """The one sidebar left after preferring a signed-in org, then any with rows. Else None."""
     logins = {(identity.account, identity.org) for identity in survey.identities}
     sidebars = [s for s in sidebars if (s.account, s.org) in logins] or sidebars
     sidebars = [sidebar for sidebar in sidebars if sidebar.rows] or sidebars

@@ -22,6 +22,8 @@ from journal import codec
 
 
 class SyncOptions(NamedTuple):
+    """What `plan_sync` copies, and where. `source` is by default the signed-in sidebar."""
+
     to: str | None = None
     source: str | None = None
     only: str | None = None
@@ -54,7 +56,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
     rows = choosing.matching_rows(survey, [*source.rows, *source.drafts], options.only)
 
     def order(row: Row) -> tuple[object, ...]:
-        # A refresh can turn a row away from a conversation, which then needs a row of its own.
+        # Refreshes go first: one can turn a row away from a conversation that then needs a new row.
         return row in revived, not destination.has_name(row.id), row_rules.latest_first(row)
 
     for row in sorted({*revived, *rows}, key=order):
@@ -70,6 +72,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
 
 
 def _ends(plan: Plan, survey: Survey, options: SyncOptions) -> tuple[Sidebar, Sidebar]:
+    """Choose the sidebars to copy from and to, or refuse."""
     if options.source is None:
         source = signed_in.signed_in_sidebar(
             plan, survey, options.live, option(source="SIDEBAR", to="SIDEBAR")
@@ -137,7 +140,7 @@ class _Sync:
         if skip := row_rules.unfit_source(self._survey, row):
             return skip
         if there := self._counterpart(row):
-            # A row of the same name is the better counterpart, and will have its turn.
+            # If the source has a row with the id of `there`, that row refreshes it instead.
             rival = there.id != row.id and any(
                 twin.sidebar_path == row.sidebar_path for twin in self._survey.rows_by_id[there.id]
             )

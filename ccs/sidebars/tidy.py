@@ -1,4 +1,4 @@
-"""Plans `ccs tidy`: archives rows in one batch, or brings them back."""
+"""Plans archiving and unarchiving: of the rows that `ccs tidy` selects, or of chosen sessions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from journal import codec
 
 
 class TidyOptions(NamedTuple):
+    """Which rows `plan_tidy` archives. By default, those that Harnery's ledger calls done."""
+
     account: str | None = None
     older_than: float | None = None  # days
     project: str | None = None

@@ -10,7 +10,7 @@ from ccs.claude.transcript.messages import message_ids
 
 
 def unlisted_sessions(survey: Survey) -> list[Session]:
-    """Those that no row opens or remembers, that nobody deleted, and that nothing continues."""
+    """The sessions that no row opens or remembers, nobody deleted, and no other continues."""
     remembered = {
         each
         for row in (*survey.rows, *survey.drafts)
@@ -26,7 +26,7 @@ def unlisted_sessions(survey: Survey) -> list[Session]:
 
 
 def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -> list[Session]:
-    """Of sessions that begin with the same message, newest first."""
+    """Of sessions that begin alike (newest first), those not remembered and not continued."""
     ids = cache(partial(message_ids, survey.disk))
 
     def continues(later: Session, session: Session) -> bool:
@@ -42,7 +42,7 @@ def _not_continued(survey: Survey, alike: list[Session], remembered: set[str]) -
 
 
 def origin_of(session: Session) -> str:
-    """`desktop`, `terminal` or `scripted`."""
+    """Where the session began: `desktop`, `terminal` or `scripted`."""
     entrypoint = (session.transcript and session.transcript.facts.entrypoint) or ""
     if entrypoint.lower() == DESKTOP:
         return "desktop"

@@ -1,5 +1,3 @@
-"""Decides what to take from other machines' copies of a session."""
-
 import uuid
 from collections.abc import Collection
 from functools import cached_property
@@ -20,7 +18,7 @@ _LIVE_FOR_MS = 10 * 60_000
 
 
 def fork_id(machine: str, session_id: str) -> str:
-    """Derived, so that the fork's own existence is the memory of it."""
+    """The id for a fork of a machine's copy. It is derived, so no record of forks is needed."""
     return str(uuid.uuid5(uuid.UUID(session_id), machine))
 
 
@@ -32,7 +30,7 @@ def _is_deleted_here(survey: Survey, copy: LibraryCopy) -> bool:
 
 
 def seen_key(copy: LibraryCopy) -> str:
-    """What `Seen.held` knows a copy by."""
+    """A copy's key in `Seen.held`."""
     return f"{copy.machine}/{copy.record.id}"
 
 
@@ -51,6 +49,8 @@ def place_of(places: Places, copy: LibraryCopy, *, in_share: bool = True) -> str
 
 
 class Importer:
+    """Decides what to take from other machines' copies of a session, and plans it."""
+
     def __init__(
         self, plan: Plan, library: Library, places: Places, seen: Seen, excluded: Collection[str]
     ) -> None:
@@ -63,7 +63,7 @@ class Importer:
         self._becomes: dict[str, str] = {}
 
     def take(self, copy: LibraryCopy, to_fork: Collection[str]) -> None:
-        """Call it for a session's copies in turn, the one with the most messages first."""
+        """Plan to import a copy, or skip or hold it. Pass a session's fullest copy first."""
         try:
             if skip := self._take(copy, copy.record.id.lower() in to_fork):
                 self._plan.skipped[skip] += 1
@@ -100,14 +100,14 @@ class Importer:
         return None
 
     def _relation(self, copy: LibraryCopy, local_id: str) -> Relation | None:
-        """None if this machine has no such transcript, and this plan brings none."""
+        """How their transcript relates to ours. None if there is none here, nor planned."""
         survey, key = self._survey, local_id.lower()
         local = survey.session_by_id.get(key)
         path = self._becomes.get(key) or (local and local.transcript and local.transcript.path)
         if not path:
             return None
         digest, on_disk = copy.record.transcript.digest, key not in self._becomes
-        # A transcript only grows, so what it once held, it holds.
+        # Skip the comparison if ours held this copy last time, and neither has changed.
         if self._seen.held.get(seen_key(copy)) == self._mark(digest, key):
             return Relation.SAME
         theirs = self._library.store.fetch(copy, copy.record.transcript)
@@ -117,7 +117,7 @@ class Importer:
         return relation
 
     def _mark(self, digest: str, local_id: str) -> str:
-        """Ties a finding to their bytes and to our file, which a backup could have replaced."""
+        """A cache value for their digest and our file, which a backup could have replaced."""
         copies = self._survey.projects.transcripts.get(local_id, [])
         return " ".join([digest, *(f"{c.stat.inode}:{c.stat.size}" for c in copies)])
 

@@ -1,5 +1,3 @@
-"""The effects that bring one library copy of a session onto this machine."""
-
 from collections.abc import Container
 
 from ccs.claude.profile import DEFAULT_RETENTION_DAYS, WARNING_DAYS
@@ -18,10 +16,12 @@ from journal import Copy, Effect
 
 
 class IncomingCopy:
+    """Gathers the effects that bring one library copy of a session onto this machine."""
+
     def __init__(
         self, plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, local_id: str
     ) -> None:
-        """`local_id` is the id that it has here: another than the record's only for a fork."""
+        """`local_id` is its id here, which differs from the record's for a fork or a version."""
         self._plan, self._survey, self._library = plan, survey, library
         self._copy, self._local_id = copy, local_id
         self.effects: list[Effect] = []
@@ -29,10 +29,8 @@ class IncomingCopy:
         self.taken_from: int | None = None  # where in its transcript the lines to bring start
 
     def bring(self, directory: str, *, restoring: bool = False, leave: Container[str] = ()) -> None:
-        """What this machine lacks, less the earlier transcripts to `leave`.
-
-        With `restoring`, a transcript gets a fresh mtime, and any missing side file comes too.
-        """
+        """Gather what this machine lacks of the copy, except the earlier transcripts in `leave`."""
+        # With `restoring`, a transcript gets a fresh mtime, and any missing side file comes too.
         record = self._copy.record
         forked = self._local_id != record.id
         for file in record.files:
@@ -79,7 +77,7 @@ class IncomingCopy:
         self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
 
     def _extend(self, file: File, source: str, local: Transcript, directory: str) -> int | None:
-        """The offset from which `source` is appended. None unless it is ahead."""
+        """Append what `source` has beyond `local`. Returns that part's offset, or None."""
         survey = self._survey
         ours, theirs = Outline(survey.disk, local.path), Outline(survey.disk, source)
         if ours.relation_of(theirs) is not Relation.AHEAD:

@@ -1,5 +1,3 @@
-"""Finds, on this machine, the project that another machine's session was in."""
-
 import itertools
 import os
 import re
@@ -18,6 +16,8 @@ _NOT_PROJECTS = re.compile("Library|AppData|Applications|node_modules|Pictures|M
 
 
 class Places:
+    """Finds, on this machine, the project that another machine's session was in."""
+
     def __init__(self, survey: Survey, maps: Mapping[str, str]) -> None:
         self.survey = survey
         self._maps = sorted(maps.items(), key=lambda pair: -len(pair[0]))
@@ -25,7 +25,7 @@ class Places:
         self.repositories = Repositories(survey.disk)
 
     def find(self, record: Record) -> str | None:
-        """A real path that exists."""
+        """The real path of the folder here that matches the record's directory, or None."""
         for candidate in self._candidates(record):
             # A worktree stays on its machine, so its sessions continue in the repository.
             worktree = paths.worktree_of(candidate)
@@ -42,7 +42,7 @@ class Places:
         for old, new in self._maps:
             if (names := paths.below(directory, old)) is not None:
                 yield from _inside(new, names)
-                return  # a person's word, even if that folder is missing now
+                return  # an explicit map is final, even if its folder is missing
         at_home = list(_inside(self._home, paths.below(directory, record.home)))
         if record.git:
             yield from self._clones(record.git, at_home)
@@ -58,7 +58,7 @@ class Places:
                 yield from _inside(repository.root, git.path.split("/") if git.path else [])
 
     def _clones_under_home(self) -> Iterator[str]:
-        """A generator, so that the search starts only if every other guess has failed."""
+        """Yield the git clones under home, searching only once every other guess has failed."""
         yield from self._searched
 
     @cached_property
@@ -76,6 +76,6 @@ class Places:
 
 
 def _inside(folder: str, names: list[str] | None) -> Iterator[str]:
-    """The names come from another machine, and may not lead out of the folder."""
+    """Yield `names` joined to `folder`, unless they could lead out of it: they are untrusted."""
     if names is not None and not any(n == ".." or "\\" in n or ":" in n for n in names):
         yield os.path.join(folder, *names)

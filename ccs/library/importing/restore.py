@@ -1,5 +1,3 @@
-"""Plans `ccs library restore`, which brings back every version that the library has."""
-
 import uuid
 
 from ccs.claude.survey import Survey
@@ -38,16 +36,16 @@ def plan_restore(workspace: Workspace, session: str) -> Plan:
 
 
 class Restoration:
+    """Plans to bring sessions back from the library, in every version that it has."""
+
     def __init__(self, plan: Plan, survey: Survey, library: Library, places: Places) -> None:
         self._plan, self._survey, self._library = plan, survey, library
         self._places = places
         self._rows = ImportedRows(plan, survey, Seen())
 
     def add(self, identifier: str, wrong: str = "") -> None:
-        """The fullest whole copy under its own id, and any other version as a session beside it.
-
-        Raises Held if a copy is flawed, and nothing else can be brought.
-        """
+        """Restore the fullest whole copy under its own id, and other versions as new sessions."""
+        # Raises HoldBack if a copy is flawed, and nothing else can be brought.
         groups, reasons, brought = len(self._plan.groups), [], set()
         copies = sorted(
             self._library.by_session[identifier],
@@ -66,7 +64,7 @@ class Restoration:
             raise reasons[0].held()
 
     def _bring_other_versions(self, copies: list[LibraryCopy], brought: set[int]) -> None:
-        """Those that went on separately, or whose text was rewritten on one side."""
+        """Restore, under new ids, the copies that went on separately or had text rewritten."""
         disk, transcripts = self._survey.disk, self._survey.projects.transcripts
         ids = {each for shared in copies for each in _ids_it_can_have(shared)}
         here = (copy.path for each in ids for copy in transcripts.get(each, []))
@@ -85,7 +83,7 @@ class Restoration:
                 self._plan.hold(f"{shared.label} from {shared.machine}", problem_of(error))
 
     def _bring(self, copy: LibraryCopy, local_id: str, what: str) -> set[int]:
-        """Plans what this copy adds to that id's files. Returns the message lines among it."""
+        """Plan what a copy adds to the session `local_id`. Returns hashes of the added messages."""
         plan, survey, record = self._plan, self._survey, copy.record
         original, local = (survey.session_by_id.get(i.lower()) for i in (record.id, local_id))
         # Its own machine's directory is right even if it is gone: `move --project` follows it.
@@ -106,7 +104,7 @@ class Restoration:
 
 
 def _version_id(copy: LibraryCopy) -> str:
-    """Derived from the content, so that restoring twice makes no second session."""
+    """A session id derived from a copy's content, so that restoring twice makes only one."""
     return str(uuid.uuid5(uuid.UUID(copy.record.id), copy.record.transcript.digest))
 
 

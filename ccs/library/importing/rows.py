@@ -1,5 +1,3 @@
-"""Gives a session from the library its row here, or brings that row up to date."""
-
 import os
 from functools import cached_property, partial
 
@@ -21,6 +19,8 @@ from journal import Edit, Stat, codec
 
 
 class ImportedRows:
+    """Gives a session from the library its row here, or brings that row up to date."""
+
     def __init__(self, plan: Plan, survey: Survey, seen: Seen) -> None:
         self._plan, self._survey, self._seen = plan, survey, seen
 
@@ -34,7 +34,7 @@ class ImportedRows:
             return refusal
 
     def edits(self, copy: LibraryCopy, local_id: str, directory: str | None) -> list[Edit]:
-        """For a session whose transcript is here, or is being brought. Raises Held."""
+        """The edits that create or update an imported session's rows. May raise HoldBack."""
         if copy.record.row is None or not self._survey.sidebars or directory is None:
             return []
         fields, theirs = _their_row(copy, local_id, directory)
@@ -95,7 +95,7 @@ class ImportedRows:
 
 
 def _their_row(copy: LibraryCopy, local_id: str, directory: str) -> tuple[Fields, Row]:
-    """The record's row is untrusted too, so it passes the allow-list again."""
+    """The record's row, adapted to this machine. It is untrusted, so is filtered again."""
     record, worktree = copy.record, paths.worktree_of(directory)
     fields = for_other_machine(record.row or {}) | NO_GRANTS
     fields |= {

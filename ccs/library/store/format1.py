@@ -28,7 +28,7 @@ _LATER = "It is tried again next time."
 
 
 class FolderStore(LibraryStore):
-    """Copies that are kept as whole files."""
+    """Reads library copies that are kept as whole files, in a folder for each."""
 
     def __init__(self, disk: Disk, folder: str) -> None:
         super().__init__()

@@ -43,8 +43,8 @@ class LibraryStore(ABC):
 
     @abstractmethod
     def fetch(self, copy: LibraryCopy, file: File) -> str:
-        """A file with exactly the recorded bytes, for an effect to copy. Raises HoldBack."""
+        """The path of a file, verified to have the recorded bytes. Otherwise raises HoldBack."""
 
     @abstractmethod
     def path_of(self, copy: LibraryCopy, file: File) -> str:
-        """The file that holds it, to name as a keeper. The engine checks that for itself."""
+        """The path that holds a file, unverified: the journal checks a keeper for itself."""

@@ -14,10 +14,10 @@ FORMAT = 1
 RECORD_NAME = "record.json"
 MACHINE_NAME = "machine.json"
 LARGEST_RECORD = 10 << 20
-# Under this folder are a session's files from CONFIG, each kind in a folder named by its id.
+# In a copy, the folder for a session's files from Claude's config folder: config/KIND/ID/...
 CONFIG = "config"
 MACHINE = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
-# What some system would read as a separator, a stream, a device or another name.
+# File names that some system would read as a path, a stream, a device or another name.
 _UNSAFE_NAME = re.compile(
     r'.*[\x00-\x1f\\:*?"<>|\ud800-\udfff].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d)(\..*)?|',
     re.IGNORECASE | re.DOTALL,
@@ -25,14 +25,18 @@ _UNSAFE_NAME = re.compile(
 
 
 class NewerFormat(ValueError):
-    """A later ccs wrote this record."""
+    """Raised for a record that a later ccs wrote."""
 
 
 class MachineFile(Stored):
+    """The content of `machine.json`: the id of the machine that has claimed a name."""
+
     id: str
 
 
 class File(Struct, frozen=True):
+    """One file of a library copy, as its record lists it."""
+
     path: str  # from the session's folder, with forward slashes
     size: int
     digest: str
@@ -40,6 +44,7 @@ class File(Struct, frozen=True):
 
     @property
     def names(self) -> list[str]:
+        """The components of its path."""
         return self.path.split("/")
 
     @property
@@ -50,23 +55,26 @@ class File(Struct, frozen=True):
 
     @property
     def belonging(self) -> Belonging | None:
-        """Its row in the table of belongings."""
+        """Which kind of a session's files it is, or None if ccs knows no such kind."""
         if self.names[0] == CONFIG:
             return belonging_at(Place.PROFILE, self.names[1:], self.owner)
         return belonging_at(Place.BESIDE, self.names, self.owner)
 
     @property
     def is_transcript(self) -> bool:
+        """Whether it is a transcript, and not a side file."""
         return self.path == f"{self.owner}.jsonl"
 
 
 class Git(Struct, frozen=True):
+    """Where a session's directory is in a git repository, for finding it on another machine."""
+
     remote: str  # host and path, without credentials
     path: str  # of the session's directory in the repository
 
 
 class Record(Stored):
-    """Written last: it says which files, exactly, make up one machine's copy of a session."""
+    """Describes one machine's copy of a session and lists its files. It is written last."""
 
     id: str
     machine_id: str
@@ -85,6 +93,7 @@ class Record(Stored):
 
     @property
     def transcript(self) -> File:
+        """The file that is the session's own transcript."""
         return next(file for file in self.files if file.path == f"{self.id}.jsonl")
 
 
@@ -100,7 +109,7 @@ def is_safe(path: str) -> bool:
 
 
 def parse_record(data: bytes, folder_name: str) -> Record:
-    """Raises ValueError, with the cause."""
+    """Decode and check an untrusted record. Raises ValueError, with the cause."""
     if (found := codec.decode(data, Stored).format) != FORMAT:
         raise NewerFormat(f"it has format {found}, which needs a newer ccs")
     record = codec.decode(data, Record)

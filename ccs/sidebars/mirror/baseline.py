@@ -24,7 +24,7 @@ def refresh_baseline_after(workspace: Workspace, log: Log) -> None:
 
 
 def refresh_baseline(workspace: Workspace, undone: frozenset[str] = frozenset()) -> None:
-    """From the disk, not from the plan: it then holds after a crash or a partial run too."""
+    """Save what the sidebars agree on, read from disk so that it is right after a crash too."""
     with suppress(OSError, Refusal):  # the next mirror reports it, and ranks by mtime meanwhile
         before, survey = workspace.stores.load(Baseline).agreed, workspace.survey()
         after = agreement((row for row in survey.rows if row.healthy), before, undone)

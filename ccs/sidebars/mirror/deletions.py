@@ -1,5 +1,3 @@
-"""Carries deletions between sidebars: the marker is copied and the row removed."""
-
 import os
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -22,6 +20,8 @@ class _Marker(NamedTuple):
 
 
 class Deletions:
+    """Carries deletions between sidebars: the marker is copied and the row removed."""
+
     def __init__(self, plan: Plan, survey: Survey) -> None:
         self._plan, self._survey = plan, survey
         self.removed: set[str] = set()  # the paths of rows
@@ -31,6 +31,7 @@ class Deletions:
     def carry(
         self, sources: Sequence[Sidebar], targets: Sequence[Sidebar], only: Collection[Row] | None
     ) -> None:
+        """Plan the deletions of `sources` in `targets`, limited to the rows `only` if given."""
         markers = [marker for sidebar in sources for marker in self._markers(sidebar)]
         for marker in sorted(markers, key=lambda m: (-m.at, sorted(m.file_names), m.document.data)):
             wanted = only is None or any(row in only for row in marker.rows)
@@ -76,7 +77,7 @@ class Deletions:
                 )
                 continue
             names = {identifier: os.path.basename(path)}
-            # With the rows gone, only the transcript's id would still tie their names together.
+            # Rows with different ids are linked only by their transcript, so mark its id too.
             if len({row.id for row in rows}) > 1:
                 opened = (
                     row.facts.opens

@@ -1,4 +1,4 @@
-"""Decides, field by field, which sidebar's value of a session wins. Pure, and blind to order."""
+"""Decides, field by field, which sidebar's value wins, without I/O and whatever the rows' order."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -20,13 +20,13 @@ _VALUES: dict[str, Callable[[RowFacts], Fields]] = {
 
 
 def _recency(row: Row) -> tuple[int, int, str]:
-    """Greater wins."""
+    """Sort key that is greatest for the row written last. Its content breaks a tie."""
     facts = row.facts
     return row.stat.mtime_ns, facts.last_activity or 0, digest_of([codec.encode([row.id, facts])])
 
 
 def is_tangled(alike: Sequence[Row]) -> bool:
-    """Whether it is in doubt which of a session's rows stand for each other."""
+    """Whether a session's rows do not pair up: two in a sidebar, or ids and transcripts vary."""
     twice = len({row.sidebar_path for row in alike}) < len(alike)
     crossed = len({row.id for row in alike}) > 1 and len({row.facts.opens for row in alike}) > 1
     return twice or crossed
@@ -42,7 +42,7 @@ def updates(
             winner = _winner(name, [row, *sources], agreed, made_up)
             if value_of(winner.facts) != value:
                 yield winner, value_of(winner.facts)
-    # The time of last use only moves on, and belongs to one conversation.
+    # The latest time of use wins, but only among rows that open the same conversation.
     alike = [source for source in sources if source.facts.opens == row.facts.opens]
     latest = max(
         [row, *alike], key=lambda each: (each.facts.last_activity or 0, each.stat.mtime_ns)
@@ -62,10 +62,8 @@ def _winner(name: str, rows: list[Row], agreed: Agreed, made_up: MadeUp) -> Row:
 
 
 def agreement(rows: Iterable[Row], before: Agreed, undone: frozenset[str]) -> dict[str, Fields]:
-    """The new baseline. Where the sides differ, the old one still says who changed.
-
-    `undone` are the paths of rows that were just given back their values from before a mirror.
-    """
+    """The new baseline: the values that all sides share, and the old ones where they differ."""
+    # `undone` are the paths of rows that were just given back their values from before a mirror.
     after: dict[str, Fields] = {}
     for alike in same_sessions(rows):
         for row in alike:

@@ -27,6 +27,8 @@ from journal import codec
 
 
 class MirrorOptions(NamedTuple):
+    """What `plan_mirror` carries besides missing rows, and between which sidebars."""
+
     only: str | None = None
     source: str | None = None
     to: str | None = None
@@ -50,7 +52,7 @@ def plan_mirror(workspace: Workspace, options: MirrorOptions | None = None) -> P
 def mirror_sidebars(
     survey: Survey, options: MirrorOptions, agreed: merge.Agreed, app_open: bool
 ) -> Plan:
-    """Work out a mirror from one survey, which `ccs status` does twice."""
+    """Plan a mirror from a given survey, so that `ccs status` can use one survey for two."""
     plan = Plan("mirror")
     sources = survey.sidebars if options.source is None else [choose_source(survey, options.source)]
     targets = _targets(plan, survey, options.to)
@@ -130,10 +132,10 @@ def _rows(plan: Plan, survey: Survey, sidebars: list[Sidebar], only: str | None)
 
 
 def _offered(plan: Plan, survey: Survey, rows: list[Row], updates: Updates) -> list[Row]:
-    """The best row for each pairing of a name and a conversation, best first."""
+    """The rows to copy where missing: one per pair of id and transcript, the preferred first."""
     made_up = {row.path for row in rows if has_made_up_title(survey, row)}
     named = {row.id for row in rows if row.path not in made_up}
-    # A title decides between ids and between copies, but never what a name opens.
+    # Prefer ids and copies with a real title, but let recency decide what an id opens.
     alike: dict[tuple[str, str | None], list[Row]] = {}
     for row in sorted(rows, key=lambda row: (row.id not in named, row_rules.latest_first(row))):
         if not updates.is_repointed(row):
@@ -157,7 +159,7 @@ class _Additions:
     def add_missing(
         self, destination: Destination, offered: Sequence[Row], marked: set[str]
     ) -> None:
-        """`marked` are the ids that this plan marks as deleted there."""
+        """Copy each offered row that it lacks, unless deleted there or `marked` so by this plan."""
         passed_over: set[str] = set()  # a lesser row must not stand in for the best one
         for row in offered:
             names = {row.id, row.facts.opens or row.id}

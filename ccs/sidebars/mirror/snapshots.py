@@ -1,5 +1,3 @@
-"""Daily copies of all sidebars, as zip files that any tool can open."""
-
 import io
 import os
 import re
@@ -27,6 +25,8 @@ _NAME = re.compile(r"\d{4}-\d\d-\d\d\.zip")
 
 
 class SavedRow(Struct):
+    """A row's entry in the index of a snapshot."""
+
     member: str  # its name in the zip file
     sidebar: str  # account/org
     id: str
@@ -35,6 +35,8 @@ class SavedRow(Struct):
 
 
 class SnapshotRow(NamedTuple):
+    """A row read from a snapshot, ready to be written to a sidebar."""
+
     id: str
     opens: str | None
     data: bytes
@@ -52,12 +54,14 @@ def _sidebar_key(sidebar: Sidebar) -> str:
 
 
 class Snapshots:
+    """Daily copies of all sidebars, as zip files that any tool can open."""
+
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk = disk
         self._folder = os.path.join(own_folder, "snapshots")
 
     def _paths(self) -> list[str]:
-        """Newest first."""
+        """The paths of the snapshots, newest first."""
         names = [name for name in self._disk.names(self._folder) if _NAME.fullmatch(name)]
         return [os.path.join(self._folder, name) for name in reversed(names)]
 
@@ -67,9 +71,11 @@ class Snapshots:
 
     @property
     def due(self) -> bool:
+        """Whether today's snapshot has yet to be saved."""
         return self._disk.stat(self._todays) is None
 
     def save(self, sidebars: Sequence[Sidebar]) -> None:
+        """Write today's snapshot, and delete the oldest so that `KEPT` remain."""
         todays = self._todays
         own_files.save(self._disk, todays, self._zipped(sidebars))
         for path in [path for path in self._paths() if path != todays][KEPT - 1 :]:
@@ -106,13 +112,12 @@ class Snapshots:
         return found
 
     def saved(self, name: str) -> list[SavedRow]:
+        """The index entries, in all snapshots, of the rows with this id or transcript."""
         return [row for _, row in self._by_name.get(name, [])]
 
     def rows_for(self, survey: Survey, sidebar: Sidebar, name: str) -> Iterator[SnapshotRow]:
-        """The saved rows with this id or transcript, made fit for a sidebar as it is today.
-
-        The newest day comes first, and within a day this sidebar's own row.
-        """
+        """Yield the saved rows with this id or transcript, adapted to `sidebar` as it is today."""
+        # The newest day comes first, and within a day this sidebar's own row.
         key, found = _sidebar_key(sidebar), self._by_name.get(name, [])
         for path, saved in sorted(found, key=lambda f: (f[0], f[1].sidebar == key), reverse=True):
             try:
@@ -134,7 +139,7 @@ class Snapshots:
             yield SnapshotRow(saved.id, facts.opens, data, saved.mtime_ns, origin)
 
     def _member(self, path: str, member: str) -> bytes:
-        """Raises ValueError for a damaged snapshot, which an older one may stand in for."""
+        """Read one file of a snapshot. Raises ValueError if the snapshot is damaged."""
         import zipfile
         import zlib
 
@@ -146,7 +151,7 @@ class Snapshots:
 
 
 def take_todays_snapshot(workspace: Workspace, notes: list[str]) -> None:
-    """The journal has its own copy of each row that changes, so a failure here stops nothing."""
+    """Save today's snapshot if due. A failure is only noted: the journal copies changed rows."""
     snapshots = Snapshots(workspace.disk, workspace.locations.own)
     try:
         if snapshots.due:

@@ -1,5 +1,3 @@
-"""Brings rows that are already in several sidebars up to date with each other."""
-
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
@@ -26,7 +24,7 @@ class _Update:
         self.row = row
         self.values: Fields = {}
         self.details: list[str] = []
-        self.mtime_ns = row.stat.mtime_ns  # going back would weaken the values that it keeps
+        self.mtime_ns = row.stat.mtime_ns  # never lowered, since the newer row wins a merge
 
     def take(self, source: Row, values: Fields, detail: str) -> None:
         self.values |= values
@@ -35,7 +33,7 @@ class _Update:
 
 
 def has_made_up_title(survey: Survey, row: Row) -> bool:
-    """As ccs gives a row that it builds from a transcript, when nobody has named that."""
+    """Whether the row's title is just the one that ccs would derive from its transcript."""
     copies = survey.projects.transcripts.get(row.facts.opens or "", [])
     return row.facts.title_source != "user" and any(
         row.facts.title == made_up_title(copy) for copy in copies
@@ -53,6 +51,8 @@ def _said(values: Fields) -> str:
 
 
 class Updates:
+    """Brings rows that are already in several sidebars up to date with each other."""
+
     def __init__(
         self,
         plan: Plan,
@@ -61,13 +61,14 @@ class Updates:
         rows: Sequence[Row],
         sources: Collection[str],
     ) -> None:
-        """`rows` are healthy. `destinations` and `sources` go by their sidebars' paths."""
+        """`rows` must be healthy. `destinations` and `sources` name sidebars by path."""
         self._plan, self._survey, self._destinations = plan, survey, destinations
         self._sources = sources
         self._updates: dict[str, _Update] = {}
-        self._rows = {row.path: row for row in rows}  # with the pointers that they will have
+        self._rows = {row.path: row for row in rows}  # as they will be once repointed
 
     def plan(self, agreed: merge.Agreed) -> None:
+        """Add an edit for each row that is behind. `agreed` tells which side changed a value."""
         for alike in same_sessions(self._rows.values()):
             if merge.is_tangled(alike):
                 self._hold_tangled(alike)
@@ -75,7 +76,7 @@ class Updates:
             held_rows = self._follow_pointers(alike)
             alike = [self._rows[row.path] for row in alike]
             sources = [row for row in alike if row.sidebar_path in self._sources]
-            # Writing a held row could make it the newest, and turn its namesakes round.
+            # Writing a held row could make it the newest, so that its copies would follow it.
             for row in (row for row in alike if row not in held_rows):
                 for source, values in merge.updates(row, sources, agreed, self._made_up):
                     detail = f"{_said(values)}, as in {self._survey.sidebar_of(source).name}"
@@ -91,6 +92,7 @@ class Updates:
         return update.values if update else {}
 
     def is_repointed(self, row: Row) -> bool:
+        """Whether the plan makes this row open another transcript."""
         return "cliSessionId" in self.values_for(row)
 
     def _made_up(self, row: Row) -> bool:
@@ -117,7 +119,7 @@ class Updates:
         self._plan.hold(min(alike, key=row_rules.latest_first).label, problem)
 
     def _follow_pointers(self, alike: list[Row]) -> set[Row]:
-        """Returns the rows that could not follow."""
+        """Point each row at the transcript that its leader opens. Returns those that are held."""
         leaders = {row: leader for row in alike if (leader := self._leader(row))}
         # If all the rows that open a conversation would leave it, none of them may.
         pointers, held_rows = Repointing(self._survey, leaving=leaders), set()
@@ -130,7 +132,7 @@ class Updates:
         return held_rows
 
     def _leader(self, row: Row) -> Row | None:
-        """The namesake, opening another conversation, that this row should follow."""
+        """The most recent row with this id, if this one should switch to its conversation."""
         destination = self._destinations.get(row.sidebar_path)
         twins = (twin for twin in self._survey.rows_by_id[row.id] if twin.path in self._rows)
         offered = (twin for twin in twins if twin is row or twin.sidebar_path in self._sources)
