@@ -67,18 +67,11 @@ def status(workspace: Workspace) -> Status:
     blocked = held_from(full.held, workspace.wording) + [
         Held(plain.groups[held.group].label, held.why) for held in journal.preflight(plain.groups)
     ]
-    library = library_if_any(workspace)
-    return Status(
-        not (missing or edits or blocked),
-        sum(bool(session.rows) for session in survey.sessions),
-        sidebars,
-        blocked,
-        [operation.op_id for operation in journal.unfinished()],
-        agent_status(workspace),
-        LibraryStatus(library.folder, library.machine, len(library.by_session))
-        if library
-        else None,
-    )
+    found = library_if_any(workspace)
+    library = LibraryStatus(found.folder, found.machine, len(found.by_session)) if found else None
+    aligned, listed = not (missing or edits or blocked), sum(bool(s.rows) for s in survey.sessions)
+    unfinished = [operation.op_id for operation in journal.unfinished()]
+    return Status(aligned, listed, sidebars, blocked, unfinished, agent_status(workspace), library)
 
 
 def _row_edits(plan: Plan) -> list[Edit]:

@@ -52,6 +52,7 @@ class SettingsChange(Struct, omit_defaults=True):
     excluded: list[str] = field(default_factory=list)
 
     def apply_to(self, settings: Settings) -> None:
+        """Make this change in the settings. Making it twice does no harm."""
         settings.library = self.library or settings.library
         settings.maps |= self.maps
         for name in ("libraries", "agreed_clouds", "excluded"):
@@ -92,6 +93,7 @@ class StoredFiles:
         self._folder = own_folder
 
     def path(self, kind: type[Stored]) -> str:
+        """Where the file of this kind is."""
         return os.path.join(self._folder, kind.file_name)
 
     def load(self, kind: type[S]) -> S:
@@ -121,4 +123,5 @@ class StoredFiles:
             self.save(value)
 
     def save(self, value: Stored) -> None:
+        """Replace the value's file, whole and durably."""
         own_files.save(self._disk, self.path(type(value)), codec.encode(value, indent=2) + b"\n")

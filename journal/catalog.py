@@ -63,7 +63,8 @@ class Catalog:
         return False
 
     def rebuild(self, oldest_first: Sequence[Log]) -> None:
-        self.withdraw()
+        """Count every finished operation anew, from its log."""
+        self.invalidate()
         self.totals = Totals(format=FORMAT)
         own_files.save(self.disk, self._lines_path, b"".join(map(self._count, oldest_first)))
 
@@ -79,7 +80,7 @@ class Catalog:
         self.totals.ops_stamp = self._ops_stamp()
         own_files.save(self.disk, self._totals_path, codec.encode(self.totals), durable=False)
 
-    def withdraw(self) -> None:
+    def invalidate(self) -> None:
         """Delete the stored totals, durably, so that `load` fails until the next `save`."""
         with suppress(FileNotFoundError):
             self.disk.unlink(self._totals_path)

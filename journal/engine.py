@@ -40,6 +40,7 @@ class UnreadableLog(NamedTuple):
 
     @property
     def state(self) -> str:
+        """`abandoned` if a person has closed it, and otherwise `damaged`."""
         return "abandoned" if self.abandoned else "damaged"
 
     @property
@@ -162,7 +163,7 @@ class Journal:
         newest = catalog.totals.newest
         now = max(time.time_ns() // 1_000_000, newest.started_at + 1 if newest else 0)
         folder = os.path.join(self.ops_folder, op_id)
-        catalog.withdraw()
+        catalog.invalidate()
         self.disk.make_folder(folder)  # if this fails, there is nothing to recover
         with self._stopping():
             log = Log.begin(self.disk, folder, planned, now, self.protocols)
@@ -202,7 +203,7 @@ class Journal:
     def abandon(self, op_id: str) -> None:
         """Stop an operation from blocking others. Its log and its files stay as they are."""
         folder = os.path.join(self.ops_folder, op_id)
-        Catalog(self.disk, self.ops_folder).withdraw()
+        Catalog(self.disk, self.ops_folder).invalidate()
         own_files.sweep_drafts(self.disk, folder, lambda pid: False)  # only the lock's holder saves
         marker = os.path.join(folder, _ABANDONED_NAME)
         own_files.save(self.disk, marker, b'{"format":1}\n')
@@ -240,12 +241,8 @@ class Journal:
 
     def _missing_folders(self, groups: Sequence[Group]) -> tuple[str, ...]:
         wanted = {folder for group in groups for folder in group.make}
-        wanted |= {
-            os.path.dirname(effect.path)
-            for group in groups
-            for effect in group.effects
-            if not isinstance(effect, Append)
-        }
+        effects = (effect for group in groups for effect in group.effects)
+        wanted |= {os.path.dirname(each.path) for each in effects if not isinstance(each, Append)}
         missing = {f for folder in wanted for f in own_files.missing_folders(self.disk, folder)}
         return tuple(sorted(missing))
 

@@ -8,13 +8,9 @@ def load_on_first_use(package: dict[str, Any]) -> None:
     """Export, lazily, the names that a package's `__init__.py` imports under `if TYPE_CHECKING`."""
     # Importing them all would double the time that `ccs list` takes.
     tree = ast.parse(package["__loader__"].get_data(package["__file__"]))
-    imports = (line for block in tree.body if isinstance(block, ast.If) for line in block.body)
-    homes = {
-        alias.name: str(line.module)
-        for line in imports
-        if isinstance(line, ast.ImportFrom)
-        for alias in line.names
-    }
+    blocks = (block.body for block in tree.body if isinstance(block, ast.If))
+    imports = (line for block in blocks for line in block if isinstance(line, ast.ImportFrom))
+    homes = {alias.name: str(line.module) for line in imports for alias in line.names}
 
     def load(name: str) -> object:
         if name not in homes:

@@ -127,6 +127,7 @@ class Log:
 
     @property
     def reached(self) -> list[Reached]:
+        """The records of the phases after the plan, in order."""
         return [entry.record for entry in self.entries if isinstance(entry.record, Reached)]
 
     @property

@@ -82,6 +82,7 @@ class Operation:
 
     @property
     def steps(self) -> GroupSteps:
+        """The steps of all groups that are still in the operation."""
         return [steps for group in self.groups.values() for steps in group]
 
     def may_have_published(self, steps: Steps[Effect]) -> bool:
@@ -128,6 +129,7 @@ class Operation:
                     self.kept.append(Kept(missing[0], _MISSING))
 
     def remove_if_empty(self, folders: Iterable[str]) -> None:
+        """Remove those of the folders that hold nothing, deepest first."""
         self.sync_folders()
         for folder in sorted(folders, reverse=True):
             with self.keeping_on_failure(folder):

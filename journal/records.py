@@ -137,6 +137,7 @@ class Entry(Struct, frozen=True):
 
     @property
     def phase(self) -> str:
+        """The name of the phase that this line records."""
         return self.record.phase if isinstance(self.record, Reached) else "planned"
 
 

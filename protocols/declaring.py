@@ -40,12 +40,8 @@ def declare(
     reversible = [PLANNED, STAGED, PUBLISHED]
     forward = [*reversible, COMMITTED, RETIRING, *after_commit, COMPLETED]
     # No callbacks: they would fire again on replay.
-    machine = Machine(
-        model=None,
-        states=[*forward, ABORTING, ROLLED_BACK],
-        initial=PLANNED,
-        auto_transitions=False,
-    )
+    states = [*forward, ABORTING, ROLLED_BACK]
+    machine = Machine(model=None, states=states, initial=PLANNED, auto_transitions=False)
     for source, destination in pairwise(forward):
         machine.add_transition(protocol.ADVANCE, source, destination)
     machine.add_transition(protocol.ABORT, [*reversible], ABORTING)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from ccs.agent.log import AgentOptions as AgentOptions, AgentRun as AgentRun, AgentSetup, last_run
+from ccs.agent.records import AgentOptions, AgentRun, AgentSetup, last_run
 from ccs.core.background_log import log_path
 from ccs.core.outcomes import Outcome
 from ccs.core.proposals import Proposal
@@ -45,15 +45,11 @@ def agent_status(workspace: Workspace) -> AgentStatus:
     """Report on the agent. With a named home, the service manager is not asked."""
     manager, installed = manager_for(workspace.locations), agent_installed(workspace)
     set_up = workspace.disk.stat(workspace.stores.path(AgentSetup)) is not None
-    return AgentStatus(
-        installed,
-        manager.loaded() if (installed or set_up) and workspace.named_home is None else None,
-        manager.name,
-        manager.definition,
-        workspace.stores.load(AgentSetup).options if set_up else None,
-        last_run(workspace.stores),
-        log_path(workspace.locations.own),
-    )
+    asked = (installed or set_up) and workspace.named_home is None
+    options = workspace.stores.load(AgentSetup).options if set_up else None
+    loaded, log = manager.loaded() if asked else None, log_path(workspace.locations.own)
+    run = last_run(workspace.stores)
+    return AgentStatus(installed, loaded, manager.name, manager.definition, options, run, log)
 
 
 def install_agent(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 
-from ccs.agent.log import AgentRun
+from ccs.agent.records import AgentRun
 
 LONGEST_PAUSE = 30.0
 _SHORTEST_PAUSE = 1.0
@@ -59,6 +59,7 @@ class Watcher:
             return False
 
     def close(self) -> None:
+        """Stop watching."""
         if self._batches:
             self._batches.close()
         self._batches = None

@@ -3,8 +3,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from ccs.agent.log import AgentLog, AgentOptions as AgentOptions, AgentRun as AgentRun
 from ccs.agent.loop import Watcher, keep_running
+from ccs.agent.records import AgentLog, AgentOptions, AgentRun
 from ccs.core.applying import apply
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace

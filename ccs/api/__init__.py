@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         propose_agent,
         uninstall_agent,
     )
-    from ccs.agent.log import AgentOptions, AgentRun
+    from ccs.agent.records import AgentOptions, AgentRun
     from ccs.agent.run import run_agent
     from ccs.core.applying import apply, preview
     from ccs.core.browser_helper import has_browser_helper, propose_trust, trust_signed_helper
@@ -35,14 +35,14 @@ if TYPE_CHECKING:
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview
     from ccs.find.search import Match, SearchResult, search
-    from ccs.find.show import SessionDetail, Turn, resume_command, session_detail, turns
-    from ccs.history.audit import AuditTrail, OperationSummary, audit_trail, operations
-    from ccs.history.recovery import Recovery, propose_recovery, recover
+    from ccs.find.show import RowSummary, SessionDetail, Turn, resume_command, session_detail, turns
+    from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
+    from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo
-    from ccs.library.care import include, plan_exclude, plan_library_move, plan_prune
     from ccs.library.hook import plan_hook, publish_turn
     from ccs.library.importing.restore import plan_restore
-    from ccs.library.overview import LibraryOverview, library_overview
+    from ccs.library.maintenance import include, plan_exclude, plan_library_move, plan_prune
+    from ccs.library.overview import LibraryOverview, LibrarySession, library_overview
     from ccs.library.settings import (
         name_machine,
         propose_library,
@@ -58,6 +58,6 @@ if TYPE_CHECKING:
     from ccs.sidebars.row_edits import plan_new_row, plan_repoint, plan_retitle
     from ccs.sidebars.sync import SyncOptions, plan_copy, plan_sync
     from ccs.sidebars.tidy import TidyOptions, plan_archive, plan_tidy
-    from ccs.status import SidebarStatus, Status, status
+    from ccs.status import LibraryStatus, SidebarStatus, Status, status
 else:
     load_on_first_use(globals())

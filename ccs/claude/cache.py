@@ -49,6 +49,7 @@ class Shelf(Generic[F]):
 
     @property
     def changed(self) -> bool:
+        """Whether a file was read anew, or is no longer asked for."""
         return self._added or len(self.current) != len(self._stored)
 
 

@@ -19,6 +19,7 @@ class Document(NamedTuple):
 
     @property
     def digest(self) -> str:
+        """The digest of its bytes."""
         return digest_of([self.data])
 
     def fields(self) -> Fields:

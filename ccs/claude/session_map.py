@@ -3,7 +3,7 @@ from functools import cached_property
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.desktop.sidebars import Sidebar
-from ccs.claude.sessions import Session, gather, same_sessions
+from ccs.claude.sessions import Session, gather, group_by_session
 from ccs.claude.transcript.facts import Transcript
 
 # The app writes a row, and the CLI its first message, within this time of each other.
@@ -26,6 +26,7 @@ class SessionMap:
 
     @cached_property
     def sessions(self) -> list[Session]:
+        """Every session that has a transcript or a healthy row, newest first."""
         return gather(self._transcripts, (row for row in self.rows if row.healthy))
 
     @cached_property
@@ -35,18 +36,19 @@ class SessionMap:
 
     @cached_property
     def rows_by_id(self) -> dict[str, list[Row]]:
+        """The rows of all sidebars, damaged ones too, by their own id."""
         found: dict[str, list[Row]] = {}
         for row in self.rows:
             found.setdefault(row.id, []).append(row)
         return found
 
     def related_rows(self, session: Session) -> list[Row]:
-        """The session's rows, then those that `same_sessions` groups with them."""
-        groups = same_sessions(row for row in self.rows if row.healthy)
+        """The session's rows, then those that `group_by_session` groups with them."""
+        groups = group_by_session(row for row in self.rows if row.healthy)
         related = next((rows for rows in groups if not set(session.rows).isdisjoint(rows)), [])
         return list(dict.fromkeys([*session.rows, *related]))
 
-    def may_open(self, row: Row) -> list[str]:
+    def possible_transcripts(self, row: Row) -> list[str]:
         """The ids of the transcripts that a row opens, guessed from its id if it names none."""
         if row.facts.opens:
             return [row.facts.opens]
@@ -96,6 +98,7 @@ class SessionMap:
         return marked or any(map(self._released_as_deleted, copies))
 
     def deleted_anywhere(self, transcript_id: str, row_id: str | None = None) -> bool:
+        """Whether a sidebar's marker, or the app's note beside the transcript, says deleted."""
         copies = self._transcripts.get(transcript_id, [])
         marked = any(self.deleted_in(sidebar, row_id, transcript_id) for sidebar in self.sidebars)
         return marked or any(map(self._released_as_deleted, copies))

@@ -24,11 +24,13 @@ class Session:
 
     @property
     def title(self) -> str | None:
+        """The title of its latest row that has one, or else its transcript's."""
         listed = next((row.facts.title for row in self.rows if row.facts.title), None)
         return listed or (self.transcript.facts.title if self.transcript else None) or None
 
     @property
     def directory(self) -> str | None:
+        """The directory that its transcript names, or else a row."""
         recorded = self.transcript.facts.directory if self.transcript else None
         return recorded or next(filter(None, (row.facts.directory for row in self.rows)), None)
 
@@ -39,10 +41,12 @@ class Session:
 
     @property
     def remote(self) -> bool:
+        """Whether it runs over SSH or in WSL, with its transcript there."""
         return any(row.facts.remote for row in self.rows)
 
     @property
     def label(self) -> str:
+        """How messages name it: the start of its id, and its title."""
         return f"{short(self.id)} {quoted(self.title)}"
 
     def has_title(self, folded_text: str) -> bool:
@@ -65,7 +69,7 @@ def gather(transcripts: Mapping[str, list[Transcript]], rows: Iterable[Row]) -> 
     return sorted(sessions, key=lambda session: (-session.last_activity, session.id))
 
 
-def same_sessions(rows: Iterable[Row]) -> list[list[Row]]:
+def group_by_session(rows: Iterable[Row]) -> list[list[Row]]:
     """Group the rows that share an id or a transcript, directly or through other rows."""
     sharing: dict[str, list[Row]] = {}
     for row in rows:

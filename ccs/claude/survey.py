@@ -52,10 +52,12 @@ class Survey(SessionMap):
 
     @cached_property
     def identities(self) -> list[Identity]:
+        """What each of Claude's files says about who is signed in."""
         return read_identities(self.disk, self.locations)
 
     @cached_property
     def emails(self) -> dict[str, Email]:
+        """The address of each account, as far as it is known."""
         accounts = [sidebar.account for sidebar in self.all_sidebars]
         return read_emails(self.disk, self.locations, self.identities, accounts)
 
@@ -78,6 +80,7 @@ class Survey(SessionMap):
         return list(filter(parse_private_name, found))
 
     def sidebar_of(self, row: Row) -> Sidebar:
+        """The sidebar that a row is in."""
         return self._sidebar_at[row.sidebar_path]
 
     def email_of(self, account: str) -> str | None:
@@ -85,6 +88,7 @@ class Survey(SessionMap):
         return self.emails[account].address if account in self.emails else None
 
     def sidebar_holding(self, path: str) -> Sidebar | None:
+        """The sidebar whose folder holds this path, if one does."""
         return self._sidebar_at.get(os.path.dirname(path))
 
     def unwritable(self, row: Row) -> str | None:
@@ -92,9 +96,11 @@ class Survey(SessionMap):
         return row.untouchable or self.sidebar_of(row).unwritable
 
     def stat(self, path: str) -> Stat | None:
+        """Describe a file as it is now. None if there is none."""
         return self.disk.stat(path)
 
     def is_folder(self, path: str) -> bool:
+        """Whether a recorded path, which may be any text, leads to a folder."""
         return os.path.isabs(path) and "\0" not in path and self.disk.is_folder(path)
 
     def is_gone(self, directory: str) -> bool:
@@ -112,6 +118,7 @@ class Survey(SessionMap):
         return holds(self.disk, keeper, path)
 
     def read(self, path: str) -> Document | None:
+        """Read a small file as it is now. None if there is none."""
         return read_document(self.disk, path)
 
     def read_row(self, row: Row) -> Document:
@@ -121,7 +128,7 @@ class Survey(SessionMap):
             raise ValueError("it was changed by another program")
         return document
 
-    def afresh(self, transcript: Transcript) -> Transcript:
+    def reread(self, transcript: Transcript) -> Transcript:
         """The transcript with its facts read again from the file, bypassing the cache."""
         return transcript._replace(facts=read_transcript_facts(self.disk, transcript.path))
 
@@ -134,7 +141,7 @@ class Survey(SessionMap):
         """The digest of a file, or of its first `size` bytes. None if it is missing."""
         return file_digest(self.disk, path, size)
 
-    def drop(self, path: str, keeper: str) -> Drop:
+    def drop_effect(self, path: str, keeper: str) -> Drop:
         """The effect that removes `path` for `keeper`, with digests for undo to recreate it."""
         stat, digest = self.stat(path), self.digest(path) or ""
         size = stat.size if stat else 0

@@ -7,7 +7,7 @@ from functools import partial
 
 from ccs import api
 from ccs.agent.install import AgentChange
-from ccs.agent.log import AgentRun, standing
+from ccs.agent.records import AgentRun, pending_lines
 from ccs.cli.command import AT_ONCE, DONE, HELD, REFUSED, Call, Command, flag, options
 from ccs.cli.output import Output
 from ccs.messages import argument
@@ -86,7 +86,7 @@ def _status(call: Call) -> int:
 
 
 def _show_run(out: Output, run: AgentRun, indent: str = "") -> None:
-    for line in (*run.done, *standing(run)):
+    for line in (*run.done, *pending_lines(run)):
         out.line(indent + line)
 
 

@@ -21,18 +21,13 @@ def _library(call: Call) -> int:
     out.line(f"Holds:   {count(len(library.sessions), 'session')}, {units.size(library.size)}")
     for excluded in library.excluded:
         out.line(f"Excluded: {excluded}")
-    rows = [
-        [
-            each.session_id if out.verbose else short(each.session_id),
-            units.age(each.last_activity),
-            out.redactor.title(" ".join((each.title or "(untitled)").split())[:60]),
-            out.redactor.message(each.last_used_by),
-            out.redactor.message(",".join(each.machines)),
-            units.size(each.size),
-            "yes" if each.here else "no",
-        ]
-        for each in library.sessions
-    ]
+    rows = []
+    for each in library.sessions:
+        name = each.session_id if out.verbose else short(each.session_id)
+        title = out.redactor.title(" ".join((each.title or "(untitled)").split())[:60])
+        machines = map(out.redactor.message, (each.last_used_by, ",".join(each.machines)))
+        size, here = units.size(each.size), "yes" if each.here else "no"
+        rows.append([name, units.age(each.last_activity), title, *machines, size, here])
     if rows:
         out.table(["ID", "AGE", "TITLE", "LAST USED ON", "COPIES", "SIZE", "HERE"], rows, [2, 4])
     else:

@@ -34,7 +34,7 @@ def _list(call: Call) -> int:
     return DONE
 
 
-def whose(out: Output, session: api.SessionSummary) -> str:
+def library_suffix(out: Output, session: api.SessionSummary) -> str:
     """A suffix that names the machine of a session that is only in the library, or else ""."""
     return out.redactor.message(f" (library: {session.machine})") if session.machine else ""
 
@@ -63,18 +63,12 @@ def _show_table(out: Output, sessions: Sequence[api.SessionSummary], *, full: bo
             for name in session.sidebars
         ]
         absent = "remote" if session.remote else "gone"
-        rows.append(
-            [
-                printable(short(session.id) if unique else session.id),
-                units.age(session.last_activity),
-                title,
-                out.redactor.directory(session.cwd) if session.cwd else "-",
-                absent if session.size is None else units.size(session.size),
-                (",".join(sidebars) or "-")
-                + (" (archived)" if session.archived else "")
-                + whose(out, session),
-            ]
-        )
+        name = printable(short(session.id) if unique else session.id)
+        project = out.redactor.directory(session.cwd) if session.cwd else "-"
+        size = absent if session.size is None else units.size(session.size)
+        marks = " (archived)" * session.archived + library_suffix(out, session)
+        listed = (",".join(sidebars) or "-") + marks
+        rows.append([name, units.age(session.last_activity), title, project, size, listed])
     heads = ["ID", "AGE", "TITLE", "PROJECT", "SIZE", "SIDEBARS"]
     out.table(heads, rows, elastic=() if full else (2, 3, 5))
 

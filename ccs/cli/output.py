@@ -80,6 +80,7 @@ class Output:
             self._write(self.redactor.message(line) + "\n", self._errors)
 
     def styled(self, text: str, style: str) -> str:
+        """The text with a style's escape codes, where the terminal takes colour."""
         if not (style and self._colour):
             return text
         from rich.console import detect_legacy_windows
@@ -137,6 +138,7 @@ class Output:
                 bars.stop()
 
     def flush(self) -> None:
+        """Write out what is buffered, unless the reader has gone."""
         with self._tolerating_closed(self.stream):
             self.stream.flush()
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby, islice
 
 import msgspec
 
 from ccs import api
 from ccs.cli.command import DONE, SESSION, Call, Command, flag, value
-from ccs.cli.listing import whose
+from ccs.cli.listing import library_suffix
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
 from ccs.messages import count, quoted, short
@@ -36,14 +37,8 @@ def _search(call: Call) -> int:
             if not results:  # once results are on the screen, they are the progress
                 progress("searching", done, total)
 
-        for result in api.search(
-            call.workspace,
-            args.text,
-            project=args.project,
-            tools=args.tools,
-            warn=out.warn,
-            progress=advance,
-        ):
+        search = partial(api.search, project=args.project, tools=args.tools, warn=out.warn)
+        for result in search(call.workspace, args.text, progress=advance):
             progress("", 0, 0)
             results.append(result)
             _show_result(out, result)
@@ -62,7 +57,7 @@ def _show_result(out: Output, result: api.SearchResult) -> None:
     project = out.redactor.directory(result.cwd) if result.cwd else "-"
     out.prepared(
         f"{out.styled(f'{name} {title}', 'bold')}  {units.age(result.last_activity)}  {project}"
-        + whose(out, result)
+        + library_suffix(out, result)
     )
     shown = result.matches if out.verbose else result.matches[:_EXCERPTS_SHOWN]
     for match in shown:
@@ -103,7 +98,7 @@ def _overview(
     if session.path:
         yield say(
             f"Transcript: {session.path} ({units.size(session.size or 0)}, {count(total, 'turn')})"
-        ) + whose(out, session)
+        ) + library_suffix(out, session)
     else:
         yield f"Transcript: {_absence(session)}"
     if session.last_activity:

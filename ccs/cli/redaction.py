@@ -53,9 +53,11 @@ class Redactor:
         return printable("".join(map(self._message_part, parts)))
 
     def title(self, text: str) -> str:
+        """A session's title, made fit to print."""
         return printable(text)
 
     def directory(self, path: str) -> str:
+        """A project's path, made fit to print."""
         return printable(self._with_tilde(path))
 
     def learn(self, directories: Iterable[str | None]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from ccs.core.guards import objection
-from ccs.core.locking import changing_settings, earlier_operation, exclusive, unwritable_journal
+from ccs.core.locking import blocking_operation, changing_settings, exclusive, unwritable_journal
 from ccs.core.outcomes import Held, Outcome, changes_of, held_from, held_in
 from ccs.core.plan import Plan
 from ccs.core.undoable import can_undo
@@ -19,7 +19,7 @@ def preview(workspace: Workspace, plan: Plan) -> Outcome:
     """Say what `apply` would do, with any refusal that it would meet. Changes nothing."""
     journal = workspace.journal()
     groups, outcome = _ready(workspace, journal, plan)
-    problem = earlier_operation(journal)
+    problem = blocking_operation(journal)
     if groups and not problem:
         problem = unwritable_journal(journal) or objection(workspace, plan.guards)
     outcome.refusal = workspace.wording.text(problem.words) if problem else None
@@ -41,7 +41,7 @@ def apply(
     """
     journal = workspace.journal()
     if not plan.groups and not plan.undoes:
-        if blocker := earlier_operation(journal):
+        if blocker := blocking_operation(journal):
             raise Refusal(blocker)
         if plan.settings != SettingsChange():
             with changing_settings(workspace) as settings:
@@ -50,7 +50,7 @@ def apply(
         return _ready(workspace, journal, plan)[1]
     with exclusive(journal):
         guards = sorted(plan.guards) if plan.groups else []
-        if refusal := earlier_operation(journal) or objection(workspace, guards):
+        if refusal := blocking_operation(journal) or objection(workspace, guards):
             raise Refusal(refusal)
         groups, outcome = _ready(workspace, journal, plan)
         change = _change_for(plan, outcome)

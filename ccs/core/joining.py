@@ -42,7 +42,7 @@ def join_halves(plan: Plan, survey: Survey, transcript: Transcript, half: str) -
     worktree = worktree_state(survey.disk, transcript.path)
     if worktree or worktree_state(survey.disk, half):
         stamps += worktree_stamp(transcript.id, worktree)
-    if directory := survey.afresh(transcript).facts.directory:
+    if directory := survey.reread(transcript).facts.directory:
         stamps += relocation_stamp(transcript.id, directory)
     mtime_ns = max(stat.mtime_ns, transcript.stat.mtime_ns)
     return [

@@ -75,7 +75,7 @@ def damaged_log(op_id: str, reason: str) -> Problem:
     return Problem("damaged", message, "To close it as it is, run " + abandoning(op_id) + ".")
 
 
-def earlier_operation(journal: Journal) -> Problem | None:
+def blocking_operation(journal: Journal) -> Problem | None:
     """The problem that an unfinished operation blocks changes, or None if there is none."""
     for operation in journal.unfinished():
         if isinstance(operation, UnreadableLog):

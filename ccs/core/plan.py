@@ -106,7 +106,7 @@ class Plan:
             )
         self._group_at |= {effect.path: index for effect in effects}
 
-    def drop_changes(self) -> None:
+    def clear_effects(self) -> None:
         """Discard every effect added so far. Holds, notes and warnings stay."""
         self.groups, self._group_at = [], {}
 

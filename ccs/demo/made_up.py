@@ -35,16 +35,19 @@ class MadeUpHome:
         own_files.make_folders(disk, os.path.join(self.config, "sessions"))
 
     def write(self, path: str, data: bytes, hours_ago: float = 1) -> str:
+        """Save a file as if that had happened hours ago, and return its path."""
         own_files.save(self.disk, path, data, durable=False)
         self.disk.set_mtime(path, _ago(hours_ago) * 1_000_000)
         return path
 
     def project(self, name: str) -> str:
+        """Make a project's directory under `~/code`, and return its path."""
         path = os.path.join(self.home, "code", *name.split("/"))
         own_files.make_folders(self.disk, path)
         return path
 
     def transcript_path(self, name: str, directory: str) -> str:
+        """Where Claude Code would file this session."""
         folder = os.path.join(self.config, "projects", folder_name(directory))
         return os.path.join(folder, made_up_id(name) + ".jsonl")
 
@@ -87,17 +90,20 @@ class MadeUpHome:
         hours_ago: float = 1,
         **extra: Any,
     ) -> str:
+        """Write a session's transcript, and return its path."""
         said = said or [f"Tell me about {name}", f"Here is {name}."]
         lines = self.turns(name, directory, said, hours_ago, **extra)
         return self.write(self.transcript_path(name, directory), lines, hours_ago)
 
     def sidebar(self, account: str, org: str | None = None) -> str:
+        """Make an account's sidebar folder, and return its path."""
         ids = made_up_id(account), made_up_id(f"{org or account} org")
         path = os.path.join(self.data_dir, "claude-code-sessions", *ids)
         own_files.make_folders(self.disk, path)
         return path
 
     def row_path(self, sidebar: str, name: str) -> str:
+        """Where a sidebar would keep this session's row."""
         return os.path.join(sidebar, f"local_{made_up_id(f'row {name}')}.json")
 
     def row(
@@ -130,6 +136,7 @@ class MadeUpHome:
         return self.write(path, codec.encode(present), hours_ago)
 
     def sign_in(self, account: str, *, app: bool = True, cli: bool = True) -> None:
+        """Make the app's file, the CLI's or both name this account."""
         if app:
             config = {"lastKnownAccountUuid": made_up_id(account), "oauth:tokenCache": "made-up"}
             self.write(os.path.join(self.data_dir, "config.json"), codec.encode(config, 2))

@@ -10,7 +10,7 @@ from ccs.core.plan import Plan, about_of
 from ccs.core.workspace import Workspace
 from ccs.doctor import leftovers, lost_folders, lost_transcripts, misfiled, rows, setup, unlisted
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
-from ccs.doctor.strays import left_behind
+from ccs.doctor.leftover_search import left_behind
 from ccs.library.library import library_if_any
 from ccs.messages import REPAIR, count
 from ccs.sidebars.signed_in import require_writable

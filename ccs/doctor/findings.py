@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from ccs.claude.desktop.sidebars import Sidebar
 from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
-from ccs.doctor.strays import Leftovers
+from ccs.doctor.leftover_search import Leftovers
 from ccs.library.library import Library
 from ccs.messages import COMMAND_LINE, Words
 from ccs.sidebars.mirror.snapshots import Snapshots

@@ -170,4 +170,4 @@ class _LeftoverRepair:
         sidebar = self._survey.sidebar_holding(original)
         if identifier and sidebar in self._destinations and (document := self._survey.read(path)):
             opens = read_row_facts(document.data, identifier).opens
-            self._destinations[sidebar].expect(identifier, opens)
+            self._destinations[sidebar].will_list(identifier, opens)

@@ -18,7 +18,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
     survey = checkup.survey
     for session in survey.sessions:
         lost = any(has_lost_pointer(survey, row) for row in session.rows)
-        unseen = survey.projects.may_hide(session.transcript_id)
+        unseen = survey.projects.hiding_place(session.transcript_id)
         if not (session.transcript or session.remote or lost or unseen):
             where, fix = _way_back(checkup, session.id)
             message = f"{session.label} has a row, but its transcript is gone.{where}"

@@ -7,7 +7,7 @@ from functools import partial
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
-from ccs.claude.transcript.folder_names import same_but_for_the_rule
+from ccs.claude.transcript.folder_names import fits_older_naming
 from ccs.claude.transcript.messages import message_ids
 from ccs.core.guards import require_idle
 from ccs.core.joining import TURNS_STAY, join_halves
@@ -108,7 +108,7 @@ class _FileRepair:
                 join_halves(self._plan, survey, keeper, beyond[0].path) if len(beyond) == 1 else []
             )
             if joining or not beyond:
-                drops = [survey.drop(c.path, keeper.path) for c in others if c not in beyond]
+                drops = [survey.drop_effect(c.path, keeper.path) for c in others if c not in beyond]
                 return keeper, beyond[0] if beyond else None, [*joining, *drops]
         rival = next(c for c in ranked[1:] if not survey.holds(ranked[0].path, c.path))
         raise refuse("conflict", self._difference(ranked[0], rival), _BY_HAND)
@@ -132,4 +132,4 @@ def _is_misfiled(survey: Survey, session: Session) -> bool:
     if not ((transcript := session.transcript) and (directory := session.directory)):
         return False
     elsewhere = survey.projects.folder_for(directory) != transcript.folder
-    return elsewhere and same_but_for_the_rule(os.path.basename(transcript.folder), directory)
+    return elsewhere and fits_older_naming(os.path.basename(transcript.folder), directory)

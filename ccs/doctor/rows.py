@@ -133,7 +133,7 @@ class _RowRepair:
         return [self._plan.create(path, marker.data)] if marker else []
 
     def _claim(self, identifier: str, transcript_id: str | None) -> None:
-        self._destination.expect(identifier, transcript_id)
+        self._destination.will_list(identifier, transcript_id)
         self._opened |= {transcript_id} - {None}
 
     def _sources(
@@ -161,7 +161,7 @@ class _RowRepair:
         for session in self._transcripts_of(identifier, row):
             if session.transcript and session.directory:
                 data = codec.encode(
-                    fields_from_transcript(survey.afresh(session.transcript), identifier)
+                    fields_from_transcript(survey.reread(session.transcript), identifier)
                 )
                 origin = "its transcript, which knows no sidebar title, star or archive state"
                 yield _Source(data, session.transcript.last_activity * 1_000_000, origin)

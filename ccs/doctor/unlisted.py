@@ -94,12 +94,12 @@ def _add_row(mending: Mending, destination: Destination, session: Session) -> No
     plan, sidebar = mending.plan, destination.sidebar
     wrong = f"no sidebar opens it; a row in {sidebar.name}"
     for old in mending.snapshots.rows_for(mending.survey, sidebar, session.id):
-        if old.opens == session.id and not destination.has_name(old.id):
+        if old.opens == session.id and not destination.has_id(old.id):
             effect = plan.create(
                 os.path.join(sidebar.path, f"local_{old.id}.json"), old.data, old.mtime_ns
             )
             detail = f"{wrong} is restored from {old.origin}"
             plan.add(session.label, [effect], session_id=session.transcript_id, detail=detail)
-            destination.expect(old.id, session.id)
+            destination.will_list(old.id, session.id)
             return
     add_built_row(plan, destination, session.transcript, f"{wrong} is built from its transcript")

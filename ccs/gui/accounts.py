@@ -2,7 +2,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from ccs import api
 from ccs.gui.page import Desk, Page
-from ccs.gui.questions import offer
+from ccs.gui.questions import list_sidebars
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, card, column, entry, form, heading, label, row
 from ccs.gui.wording import BOXES
@@ -47,13 +47,9 @@ class AccountsPage(Page):
             self.update_rows.toggled.connect(option.setEnabled)
         refinements = column(self.newer_only, self.allow_orphan)
         refinements.setContentsMargins(22, 0, 0, 0)
-        self._one_way = card(
-            heading("Sync one way"),
-            form({"&From": self.source, "&To": self.target, "Title &contains": self.only}),
-            self.update_rows,
-            refinements,
-            row(button("S&ync…", self._sync), None),
-        )
+        ends = form({"&From": self.source, "&To": self.target, "Title &contains": self.only})
+        sync = row(button("S&ync…", self._sync), None)
+        self._one_way = card(heading("Sync one way"), ends, self.update_rows, refinements, sync)
         first = card(label(_MIRROR), row(mirror, None))
         self.lay_out(first, self._disputed, self.table, self._one_way)
 
@@ -80,8 +76,8 @@ class AccountsPage(Page):
             Column("State", state),
         ]
         self.table.fill(columns, sidebars)
-        offer(self.source, sorted(sidebars, key=lambda s: (not s.signed_in, -s.rows)))
-        offer(self.target, sidebars)
+        list_sidebars(self.source, sorted(sidebars, key=lambda s: (not s.signed_in, -s.rows)))
+        list_sidebars(self.target, sidebars)
         _keep_apart(self.source, self.target)
         self._one_way.setEnabled(len(sidebars) > 1)
         self.summary.setText(

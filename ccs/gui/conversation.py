@@ -21,6 +21,7 @@ class Conversation(Reader):
         self._wanted: api.SessionSummary | None = None
 
     def show_session(self, session: api.SessionSummary | None) -> None:
+        """Read a session in the background and show it. None clears the preview."""
         if session == self._wanted:
             return
         self._wanted = session

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ccs import api
-from ccs.gui.questions import Question, offer
+from ccs.gui.questions import Question, list_sidebars
 from ccs.gui.review import Review
 from ccs.gui.widgets import Part, column, heading, label
 from ccs.gui.wording import IN_WINDOW
@@ -71,7 +71,9 @@ class Desk(QObject):
                 self._answer = dispute, box.currentData()
                 then(box.currentData())
 
-            box = offer(QComboBox(), (s for s in overview.sidebars if s.path in dispute.choices))
+            box = list_sidebars(
+                QComboBox(), (s for s in overview.sidebars if s.path in dispute.choices)
+            )
             box.setPlaceholderText("Choose an account")
             box.setCurrentIndex(box.findData(self.answer_to(dispute)))
             said = "\n".join(["Claude's files disagree on who is signed in:", *dispute.said])
@@ -93,6 +95,7 @@ class Page(QWidget):
         self.summary = label("Reading…", quiet=True)
 
     def lay_out(self, *parts: Part) -> None:
+        """Stack these parts under the page's title and summary."""
         top = column(heading(self.title, 1.6), self.summary)
         top.setSpacing(2)
         self.setLayout(column(top, *parts))

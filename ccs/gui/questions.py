@@ -31,7 +31,7 @@ class Question(QDialog):
             first.setFocus()
 
 
-def offer(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QComboBox:
+def list_sidebars(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QComboBox:
     """Fill `box` with the sidebars, each with its path as data, keeping the current choice."""
     chosen = box.currentData()
     box.clear()

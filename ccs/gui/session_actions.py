@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from ccs import api
 from ccs.gui.page import Desk
-from ccs.gui.questions import Question, browse_button, offer
+from ccs.gui.questions import Question, browse_button, list_sidebars
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, column, entry, form, label, moment, row
 from ccs.messages import count, quoted, short
@@ -32,6 +32,7 @@ class SessionActions(QWidget):
         self.act_on((), self._overview)
 
     def act_on(self, selected: Sequence[api.SessionSummary], overview: api.Overview) -> None:
+        """Point the buttons at this selection, and enable those that suit it."""
         self._selected, self._overview = selected, overview
         one = selected[0] if len(selected) == 1 else None
         self._copy.setEnabled(bool(selected and overview.sidebars))
@@ -50,7 +51,7 @@ class SessionActions(QWidget):
     def _ask_account(self) -> None:
         ids, sidebars = [session.id for session in self._selected], self._overview.sidebars
         lacking = [s for s in sidebars if any(s.name not in e.sidebars for e in self._selected)]
-        box = offer(QComboBox(), sidebars)
+        box = list_sidebars(QComboBox(), sidebars)
         box.setCurrentIndex(sidebars.index((lacking or sidebars)[0]))
 
         def plan() -> None:
@@ -86,7 +87,9 @@ class SessionActions(QWidget):
 
     def _ask_conversation(self) -> None:
         session, overview = self._selected[0], self._overview
-        box = offer(QComboBox(), (s for s in overview.sidebars if s.name in session.sidebars))
+        box = list_sidebars(
+            QComboBox(), (s for s in overview.sidebars if s.name in session.sidebars)
+        )
         field, table = entry("Filter by title or id"), Table("Conversations", lambda s: s.id)
         columns = [
             Column("Title", lambda s: s.title or "Untitled"),

@@ -106,6 +106,7 @@ class SessionsPage(Page):
         self.conversation.show_session(one and (self._found or {}).get(one.id, one))
 
     def stop_searching(self) -> None:
+        """End any search that is under way."""
         self._found = None
 
     def _search(self) -> None:

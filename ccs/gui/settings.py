@@ -23,12 +23,9 @@ class SettingsPage(Page):
         self.folder, self.machine = entry("Library folder"), entry("Machine name")
         self.library_state, self.agent_state = label(quiet=True), label()
         use = button("&Use this folder…", self._use_folder)
-        fields = form(
-            {
-                "Folder": row(self.folder, browse_button(self.folder), use),
-                "This machine": row(self.machine, button("Use this &name…", self._use_name)),
-            }
-        )
+        folder = row(self.folder, browse_button(self.folder), use)
+        name = row(self.machine, button("Use this &name…", self._use_name))
+        fields = form({"Folder": folder, "This machine": name})
         share = button("&Share now…", self._share, primary=True)
         library = card(
             heading("Library"), label(_LIBRARY), fields, self.library_state, row(share, None)

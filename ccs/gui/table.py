@@ -80,12 +80,14 @@ class Table(QTableView):
 
     @property
     def selection(self) -> list[Any]:
+        """The selected items, from top to bottom."""
         spans = self.selectionModel().selection()
         ranges = (spans.at(number) for number in range(spans.count()))
         rows = {n for span in ranges for n in range(span.top(), span.bottom() + 1)}
         return [self.items[number] for number in sorted(rows)]
 
     def fill(self, columns: Sequence[Column], items: Sequence[Any]) -> None:
+        """Show these items, keeping the order, the filter and the selection."""
         self._all = list(items)
         self._sort(columns)
         header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")

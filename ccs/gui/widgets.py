@@ -128,6 +128,7 @@ class Reader(QtWidgets.QPlainTextEdit):
         self.document().setDocumentMargin(12)
 
     def show_lines(self, lines: Iterable[Line]) -> None:
+        """Replace the text with these styled lines."""
         self.clear()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()

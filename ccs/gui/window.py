@@ -77,6 +77,7 @@ class Window(QWidget):
         self.resize(1120, 720)
 
     def refresh(self) -> None:
+        """Show the chosen page, and read its files and the banner's again."""
         self._failure, self._only_watching = None, False
         self._stack.setCurrentIndex(self.navigation.currentRow())
         self.pages[self.navigation.currentRow()].refresh()

@@ -81,20 +81,10 @@ def audit_trail(workspace: Workspace, op_id: str | None = None) -> AuditTrail:
             changes.append(change_of(group, effect))
             if isinstance(effect, Edit):
                 changes[-1].fields = _field_changes(workspace, log, effect)
-    return AuditTrail(
-        log.op_id,
-        log.intent.op_type,
-        log.state,
-        log.intent.summary,
-        list(log.intent.command),
-        log.intent.undoes,
-        [Event(entry.seq, entry.phase, entry.at) for entry in log.entries],
-        changes,
-        held_in(log),
-        list(log.intent.notes),
-        log.reason,
-        log.protocol.mermaid([entry.phase for entry in log.entries]),
-    )
+    intent, events = log.intent, [Event(each.seq, each.phase, each.at) for each in log.entries]
+    graph = log.protocol.mermaid([event.phase for event in events])
+    plan = log.op_id, intent.op_type, log.state, intent.summary, list(intent.command), intent.undoes
+    return AuditTrail(*plan, events, changes, held_in(log), list(intent.notes), log.reason, graph)
 
 
 def require_in_reach(journal: Journal, log: Log) -> None:

@@ -96,4 +96,4 @@ def _uncopy(survey: Survey, copy: Copy) -> Drop:
     """Drop a copy. Raises HoldBack unless its source holds all of it, apart from ccs's stamps."""
     if not survey.holds(copy.source, copy.path):
         raise HoldBack("only_copy", f"no other file holds all of {copy.path}")
-    return survey.drop(copy.path, copy.source)
+    return survey.drop_effect(copy.path, copy.source)

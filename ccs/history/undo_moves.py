@@ -6,7 +6,7 @@ from ccs.claude.transcript.facts import worktree_state
 from ccs.core.plan import TranscriptMove
 from ccs.history.undo_files import EditReversal
 from ccs.messages import HoldBack, short
-from ccs.move.checks import require_settled, transcript_to_move
+from ccs.move.checks import require_not_recent, transcript_to_move
 from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
 from journal import Edit
@@ -66,7 +66,7 @@ class MoveReversal:
             raise HoldBack("conflict", f"it was moved again, to {elsewhere}.", "Undo that first.")
         # Allow one byte for the newline that the move may have added to a torn last line.
         if not self._force and transcript.stat.size > leg.stamped_size + 1:
-            require_settled(self._survey, transcript)
+            require_not_recent(self._survey, transcript)
         before = partial(worktree_state, self._survey.disk, transcript.path, leg.size)
         earlier = (lambda state: before()) if leg.changed_worktree else (lambda state: state)
         relocation.carry(transcript, leg.from_folder, leg.from_directory, earlier)

@@ -72,12 +72,9 @@ def job_for(
     job = Job(sys.executable, arguments, {} if home_is_named else _environment(where, environ))
     for text in (*job.command, *job.environment.values()):
         if _UNWRITABLE.search(text):
-            raise refuse(
-                "invalid",
-                f"The path {text!r} has a line break or another character that a service "
-                "definition cannot hold.",
-                "Rename that folder, and try again.",
-            )
+            what = "a line break or another character that a service definition cannot hold"
+            step = "Rename that folder, and try again."
+            raise refuse("invalid", f"The path {text!r} has {what}.", step)
     return job
 
 

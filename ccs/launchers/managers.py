@@ -60,7 +60,8 @@ class Manager(ABC):
     stopping: list[list[str]]
 
     @abstractmethod
-    def define(self, job: Job, environ: Mapping[str, str]) -> bytes: ...
+    def define(self, job: Job, environ: Mapping[str, str]) -> bytes:
+        """The file that tells this manager to run the job."""
 
     def loaded(self) -> bool | None:
         """Whether the manager has the agent loaded, or None if it cannot be asked."""
@@ -68,6 +69,7 @@ class Manager(ABC):
         return True if code == 0 else False if code in self.absent_codes else None
 
     def start(self) -> None:
+        """Have the manager run the agent now and at every login, or refuse."""
         for index, command in enumerate(self.starting):
             if (answer := ask(command)).code != 0:
                 said = answer.said or f"exit code {answer.code}"

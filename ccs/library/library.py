@@ -12,7 +12,7 @@ from ccs.claude.transcript.facts import Transcript, TranscriptFacts
 from ccs.core.workspace import Workspace
 from ccs.library.store.format1 import FolderStore, read_small_file
 from ccs.library.store.interface import LibraryCopy, LibraryStore
-from ccs.library.store.records import MACHINE, MACHINE_NAME, MachineFile
+from ccs.library.store.records import MACHINE_NAME, MACHINE_PATTERN, MachineFile
 from ccs.messages import Refusal, cannot_read, quoted, refuse, suggest
 from ccs.stored import Settings
 from journal import Disk, codec
@@ -128,7 +128,7 @@ def open_library(
     """Open a library, by default the one in the settings. Its folder need not exist."""
     real = library_folder(workspace, settings) if folder is None else workspace.directory(folder)
     name = machine if machine is not None else settings.machine or default_machine_name()
-    if not MACHINE.fullmatch(name):
+    if not MACHINE_PATTERN.fullmatch(name):
         message = f"{quoted(name)} cannot be a machine's name."
         raise refuse("invalid", message, "Use letters, digits and dashes.")
     # In lower case, so that it is one name on every file system.

@@ -39,15 +39,10 @@ def library_overview(workspace: Workspace) -> LibraryOverview:
     warnings = [f"{path}: {reason}" for path, reason in library.store.problems.items()]
     if settings.library and not workspace.disk.is_folder(library.folder):
         warnings.append(f"{library.folder} does not exist. Is its drive or its sync client off?")
-    return LibraryOverview(
-        library.folder,
-        library.machine,
-        cloud_of(workspace.disk, library.folder, workspace.locations.home),
-        sum(session.size for session in sessions),
-        sorted(sessions, key=lambda session: -session.last_activity),
-        settings.excluded,
-        warnings,
-    )
+    cloud = cloud_of(workspace.disk, library.folder, workspace.locations.home)
+    sessions.sort(key=lambda session: -session.last_activity)
+    size, where = sum(session.size for session in sessions), (library.folder, library.machine)
+    return LibraryOverview(*where, cloud, size, sessions, settings.excluded, warnings)
 
 
 def _describe(copies: list[LibraryCopy], here: bool) -> LibrarySession:

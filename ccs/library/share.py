@@ -78,7 +78,7 @@ def _plan(
         _import(plan, survey, library, selection, seen)
     if plan.groups and (problem := objection(workspace, [APP_CLOSED])):
         plan.hold(count(len(plan.groups), "import"), problem.within("waiting. "))
-        plan.drop_changes()
+        plan.clear_effects()
     if not plan.groups:
         plan.guards.clear()
     importing = {str(about_of(group)["session_id"]).lower() for group in plan.groups}
@@ -123,9 +123,8 @@ class _Selection:
         self._survey, self._library = survey, library
         self._since = survey.now - options.days * DAY_MS
         self.settings = settings
-        everything = (
-            with_library(survey, library) if options.fork or options.only is not None else []
-        )
+        by_name = options.fork or options.only is not None
+        everything = with_library(survey, library) if by_name else []
         self.to_fork = {choose_session(everything, text).id for text in options.fork}
         self._only = (
             None if options.only is None else {s.id for s in matching(everything, options.only)}

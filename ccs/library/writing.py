@@ -57,7 +57,7 @@ def remove_copy(
         if survey.stat(path):
             if not survey.holds(keeper, path):
                 raise HoldBack("only_copy", f"{path} has content that {keeper} lacks")
-            effects.append(survey.drop(path, keeper))
+            effects.append(survey.drop_effect(path, keeper))
     return effects
 
 

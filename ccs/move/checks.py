@@ -23,7 +23,7 @@ def transcript_to_move(survey: Survey, identifier: str, heading_for: str) -> Tra
     return next(iter(elsewhere or copies), None)
 
 
-def require_settled(survey: Survey, transcript: Transcript) -> None:
+def require_not_recent(survey: Survey, transcript: Transcript) -> None:
     """Refuse if it was just written, and Claude Code keeps no list of running sessions."""
     if not survey.live.tracked and survey.now - transcript.mtime < _RECENT_MS:
         raise refuse(
@@ -36,13 +36,9 @@ def require_settled(survey: Survey, transcript: Transcript) -> None:
 
 def require_known_naming(survey: Survey) -> None:
     """Refuse if the newest transcripts suggest that Claude Code names folders by a new rule."""
-    ordinary = [
-        (transcript, directory)
-        for copies in survey.projects.transcripts.values()
-        for transcript in copies
-        if (directory := transcript.facts.directory)
-        and not (transcript.facts.in_worktree or paths.worktree_of(directory))
-    ]
+    everything = (copy for copies in survey.projects.transcripts.values() for copy in copies)
+    filed = ((copy, copy.facts.directory) for copy in everything if not copy.facts.in_worktree)
+    ordinary = [(copy, place) for copy, place in filed if place and not paths.worktree_of(place)]
     newest = sorted(ordinary, key=lambda pair: pair[0].stat.mtime_ns)[-_NAMING_SAMPLE:]
     if len(newest) == _NAMING_SAMPLE and not any(
         survey.projects.folder_for(directory) == transcript.folder

@@ -16,9 +16,9 @@ from ccs.core.guards import survey_to_change
 from ccs.core.plan import NO_CLI, Plan
 from ccs.core.workspace import Workspace
 from ccs.messages import Refusal, argument, problem_of, refuse, suggest, why
-from ccs.move.checks import require_known_naming, require_settled, transcript_to_move
+from ccs.move.checks import require_known_naming, require_not_recent, transcript_to_move
 from ccs.move.relocation import Relocation
-from ccs.move.session import hold_unseen_rows, require_folder
+from ccs.move.session import hold_stuck_rows, require_folder
 
 _ROW_PATHS = ("cwd", "originCwd", "worktreePath", "planPath", "gitAnchorsFolderRealpath")
 _ANCHOR_PATHS = ("gitRoot", "commonDir", "gitDir")
@@ -84,7 +84,7 @@ class _ProjectMove:
         self._rewrite(survey.profile.claude_json, self._with_projects_moved)
         if plan.groups:
             rows = [row for session in sessions for row in session.rows]
-            hold_unseen_rows(plan, survey, rows, {session.id for session in sessions})
+            hold_stuck_rows(plan, survey, rows, {session.id for session in sessions})
             plan.hold_unreadable(survey.projects.unreadable, ", so any session there stays")
         if plan.held:
             plan.note("Once what is held has been seen to, the same command finishes the move.")
@@ -136,7 +136,7 @@ class _ProjectMove:
             self._project_folders.setdefault(survey.projects.folder_for(recorded), recorded)
             emptied = [os.path.join(transcript.folder, name) for name in folders_in(Place.PROJECT)]
             if not self._force:
-                require_settled(survey, transcript)
+                require_not_recent(survey, transcript)
             relocation.carry(transcript, folder, directory, self._with_worktree_moved)
             if survey.is_gone(directory):
                 self._plan.note(f"{directory} does not exist, so nothing can be continued there.")

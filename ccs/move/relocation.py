@@ -45,7 +45,7 @@ class Relocation:
         require_idle(self._survey, transcript.id)
         self._ids.append(transcript.id)
         try:
-            transcript = self._survey.afresh(transcript)
+            transcript = self._survey.reread(transcript)
             worktree = worktree_state(self._survey.disk, transcript.path)
             side_files = self._survey.projects.side_files(transcript)
         except OSError as error:
@@ -98,7 +98,7 @@ class Relocation:
                 self.effects.append(Move(target, source, stat.size, stat.mtime_ns))
             elif there.size == stat.size and starts_with(self._survey.disk, target, source):
                 if not keep_source:
-                    self.effects.append(self._survey.drop(source, target))
+                    self.effects.append(self._survey.drop_effect(source, target))
             else:
                 raise refuse(
                     "conflict",

@@ -12,7 +12,7 @@ from ccs.core.guards import survey_to_change
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.messages import SEE_DOCTOR, Problem, argument, quoted, refuse, short, suggest
-from ccs.move.checks import require_known_naming, require_settled, transcript_to_move
+from ccs.move.checks import require_known_naming, require_not_recent, transcript_to_move
 from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
 
@@ -38,7 +38,7 @@ def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan
             "invalid", f"{session.label} runs on another machine.", "Move it with ccs there."
         )
     if session.transcript is None:
-        if hiding_place := survey.projects.may_hide(session.transcript_id):
+        if hiding_place := survey.projects.hiding_place(session.transcript_id):
             raise refuse(
                 "unreadable", f"Its transcript may be in {hiding_place}.", "Mend that first."
             )
@@ -53,7 +53,7 @@ def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan
         if transcript := transcript_to_move(survey, identifier, folder):
             relocation.carry(transcript, folder, directory, partial(_worktree_at, directory))
             if relocation.effects and not force:
-                require_settled(survey, transcript)
+                require_not_recent(survey, transcript)
     for row in rows:
         if row.facts.directory != directory:
             relocation.rewrite(row, partial(filed_under, directory=directory))
@@ -61,7 +61,7 @@ def _plan(survey: Survey, session: Session, directory: str, force: bool) -> Plan
     if not plan.groups:
         plan.note(f"{session.label} is already filed under {directory}.")
         return plan
-    hold_unseen_rows(plan, survey, rows, {session.id})
+    hold_stuck_rows(plan, survey, rows, {session.id})
     plan.note(
         f"To carry on, run `claude --resume {session.transcript_id}` in {argument(directory)}."
     )
@@ -97,7 +97,7 @@ def _transcripts_to_carry(
     return [*opened, *earlier]
 
 
-def hold_unseen_rows(plan: Plan, survey: Survey, rows: list[Row], opened: set[str]) -> None:
+def hold_stuck_rows(plan: Plan, survey: Survey, rows: list[Row], opened: set[str]) -> None:
     """Hold or note the damaged and unreadable rows that may belong to what is moving."""
     ids = {row.id for row in rows} | opened
     for row in (*survey.rows, *survey.drafts):

@@ -65,5 +65,5 @@ class Repointing:
             message = f"the refresh {displacement}, and no row would open those any more."
             raise HoldBack("needs_consent", message, or_else)
         self._changes.update({row.facts.opens: -(row not in self._leaving), new: 1})
-        tied_to = destination.expect(row.id, new)
+        tied_to = destination.will_list(row.id, new)
         return f"{displacement}{', and no row will open those' if hides else ''}", tied_to

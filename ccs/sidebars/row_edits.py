@@ -96,14 +96,14 @@ def add_built_row(
     """Plan a new row that is built from a transcript. Raises HoldBack if none can be."""
     survey, sidebar = destination.survey, destination.sidebar
     try:
-        transcript = survey.afresh(transcript)
+        transcript = survey.reread(transcript)
         if not transcript.facts.directory:
             raise ValueError("its transcript names no directory")
         lease = lease_holder(survey.disk, sidebar.data_dir, transcript.facts.directory)
     except (OSError, ValueError) as error:
         raise HoldBack("unreadable", words.why(error)) from None
-    identifier = lease if lease and not destination.has_name(lease) else transcript.id
-    while destination.has_name(identifier.lower()):
+    identifier = lease if lease and not destination.has_id(lease) else transcript.id
+    while destination.has_id(identifier.lower()):
         namesake = destination.by_id.get(identifier.lower())
         if namesake and not namesake.healthy:
             raise HoldBack("damaged", f"the damaged {namesake.path} has the name that it needs")
@@ -119,7 +119,7 @@ def add_built_row(
     # A rebuilt row must not look newer than the real ones in other sidebars.
     effect = plan.create(path, codec.encode(fields), transcript.last_activity * 1_000_000)
     plan.add(label, [effect], session_id=transcript.id, detail=detail)
-    destination.expect(identifier.lower(), transcript.id.lower())
+    destination.will_list(identifier.lower(), transcript.id.lower())
 
 
 def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | None = None) -> Plan:

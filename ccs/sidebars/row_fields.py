@@ -74,7 +74,7 @@ def fields_from_transcript(transcript: Transcript, row_id: str, title: str | Non
         "originCwd": worktree[0] if worktree else facts.directory,
         "createdAt": facts.created_at or transcript.last_activity,
         "lastActivityAt": transcript.last_activity,
-        "title": title or made_up_title(transcript),
+        "title": title or derived_title(transcript),
         "titleSource": "user" if title or facts.titled_by_user else "auto",
         "model": facts.model,
         "isArchived": False,
@@ -82,7 +82,7 @@ def fields_from_transcript(transcript: Transcript, row_id: str, title: str | Non
     return {name: value for name, value in fields.items() if value is not None} | NO_GRANTS
 
 
-def made_up_title(transcript: Transcript) -> str:
+def derived_title(transcript: Transcript) -> str:
     """The title of a row that is built from this transcript, when none is given."""
     return transcript.facts.title or "Untitled session"
 

@@ -55,7 +55,7 @@ def require_readable_copies(survey: Survey, row: Row) -> None:
             )
 
 
-def unfit_source(survey: Survey, row: Row) -> Skip | None:
+def reason_not_to_copy(survey: Survey, row: Row) -> Skip | None:
     """The routine reason not to copy a row, or None. Raises HoldBack if it cannot be trusted."""
     if problem := row.facts.damage or (row.has_twin and row.untouchable):
         raise HoldBack("damaged", f"{problem}.", SEE_DOCTOR)
@@ -63,7 +63,7 @@ def unfit_source(survey: Survey, row: Row) -> Skip | None:
         return Skip.REMOTE
     if row.facts.opens in survey.projects.transcripts:
         return None
-    if hiding_place := survey.projects.may_hide(row.facts.opens):
+    if hiding_place := survey.projects.hiding_place(row.facts.opens):
         raise HoldBack("unreadable", f"its transcript may be in {hiding_place}")
     return Skip.GONE
 
@@ -79,7 +79,7 @@ class Destination:
         # For a transcript that the plan turns a row away from, the path of that row.
         self._freed_by: dict[str | None, str] = {}
         for row in self.by_id.values():
-            for opens in survey.may_open(row):
+            for opens in survey.possible_transcripts(row):
                 self._openers[opens].add(row.id)
 
     def opener(self, transcript_id: str | None) -> Row | None:
@@ -99,13 +99,13 @@ class Destination:
         """Keep a transcript from getting a new row, since one that is held may be its own."""
         self._openers[transcript_id].add("")
 
-    def has_name(self, identifier: str) -> bool:
+    def has_id(self, identifier: str) -> bool:
         """Whether an existing or planned row has this id."""
         return identifier in self._taken
 
     def has(self, row: Row) -> bool:
         """Whether an existing or planned row has the same id or transcript as `row`."""
-        return self.has_name(row.id) or self.lists(row.facts.opens)
+        return self.has_id(row.id) or self.lists(row.facts.opens)
 
     def deleted(self, row: Row) -> bool:
         """Whether the row's session was deleted in this sidebar."""
@@ -117,12 +117,12 @@ class Destination:
             return transcript_id in self.sidebar.markers
         return self.survey.deleted_in(self.sidebar, None, transcript_id)
 
-    def expect(self, identifier: str, transcript_id: str | None) -> str | None:
+    def will_list(self, identifier: str, transcript_id: str | None) -> str | None:
         """Record a planned row. Returns the path of any row that gives up the same transcript."""
         # The two changes must stand or fall together, so callers pass that path as `tied_to`.
         self._taken.add(identifier)
         if row := self.by_id.get(identifier):
-            for opens in self.survey.may_open(row):
+            for opens in self.survey.possible_transcripts(row):
                 self._openers[opens].discard(identifier)
                 self._freed_by[opens] = row.path
         if transcript_id:
@@ -152,7 +152,7 @@ def copy_row(
     """Plan a row's copy, under the same name and with the same mtime, which marks its last use."""
     effect = plan.create(os.path.join(destination.sidebar.path, row.name), data, row.stat.mtime_ns)
     about["session_id"] = row.facts.opens
-    plan.add(row.label, [effect], tied_to=destination.expect(row.id, row.facts.opens), **about)
+    plan.add(row.label, [effect], tied_to=destination.will_list(row.id, row.facts.opens), **about)
     note_worktree(plan, row)
 
 

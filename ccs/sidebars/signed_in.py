@@ -50,8 +50,8 @@ def require_writable(sidebar: Sidebar) -> Sidebar:
     return sidebar
 
 
-def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: Text) -> Sidebar:
-    """The sidebar that the app shows. If in doubt, refuse and advise the options `way_round`."""
+def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, alternative: Text) -> Sidebar:
+    """The sidebar that the app shows. If in doubt, refuse and advise the options `alternative`."""
     named = accounts_named(survey.identities)
     choices = [describe_sidebar(survey, sidebar) for sidebar in survey.sidebars]
     if not choices:
@@ -71,7 +71,7 @@ def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: T
     elif len(named) > 1:
         message = f"Claude's files disagree on who is signed in: {said}."
         step = (
-            "Use " + way_round + ", which needs no identity, or say which one the app shows with "
+            "Use " + alternative + ", which needs no identity, or say which one the app shows with "
         )
         raise refuse("ambiguous", message, step + option(live="SIDEBAR"), among=choices)
     else:
@@ -81,7 +81,7 @@ def signed_in_sidebar(plan: Plan, survey: Survey, live: str | None, way_round: T
         problem = "has several sidebars" if found else "is unknown or has no sidebar"
         problem += f" ({said})" if said and not found else ""
         message = f"The signed-in account {problem}."
-        raise refuse("ambiguous", message, "Use " + way_round, among=choices)
+        raise refuse("ambiguous", message, "Use " + alternative, among=choices)
     if live is not None:
         plan.warn(f"Taking {sidebar.name} as signed in, on the word of " + _LIVE + f": {said}.")
     plan.guards.add(SIGNED_IN + ",".join(named))

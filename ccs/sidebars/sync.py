@@ -57,7 +57,7 @@ def plan_sync(workspace: Workspace, options: SyncOptions | None = None) -> Plan:
 
     def order(row: Row) -> tuple[object, ...]:
         # Refreshes go first: one can turn a row away from a conversation that then needs a new row.
-        return row in revived, not destination.has_name(row.id), row_rules.latest_first(row)
+        return row in revived, not destination.has_id(row.id), row_rules.latest_first(row)
 
     for row in sorted({*revived, *rows}, key=order):
         with plan.holding(row.label if row.healthy else row.path):
@@ -137,7 +137,7 @@ class _Sync:
 
     def carry(self, row: Row, *, revive: bool) -> Skip | None:
         destination = self._destination
-        if skip := row_rules.unfit_source(self._survey, row):
+        if skip := row_rules.reason_not_to_copy(self._survey, row):
             return skip
         if there := self._counterpart(row):
             # If the source has a row with the id of `there`, that row refreshes it instead.
@@ -179,7 +179,7 @@ class _Sync:
             add_built_row(self._plan, destination, session.transcript, "new")
             return None
         row = min(session.rows, key=row_rules.latest_first)
-        if skip := row_rules.unfit_source(self._survey, row):
+        if skip := row_rules.reason_not_to_copy(self._survey, row):
             return skip
         if (there := self._counterpart(row)) and there.facts.opens != row.facts.opens:
             message = "its row there opens another conversation."

@@ -46,11 +46,8 @@ def plan_tidy(workspace: Workspace, options: TidyOptions | None = None) -> Plan:
                     "Some of these have a git worktree, which the app may remove once archived."
                 )
     plan.summary = f"{verb.title()} {count(len(plan.groups), 'row')}"
-    if (
-        project
-        and plan.skipped.keys() <= {"in_other_projects", "already_archived", "not_archived"}
-        and not plan.groups
-    ):
+    routine = {"in_other_projects", "already_archived", "not_archived"}
+    if project and plan.skipped.keys() <= routine and not plan.groups:
         plan.note(f"No row to {verb} is in {project[0]} or below it.")
     if not plan.groups and options.older_than is None and not project:
         others = option(older_than="DAYS") + " and " + option(project="DIR")

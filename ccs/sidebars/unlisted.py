@@ -14,7 +14,7 @@ def unlisted_sessions(survey: Survey) -> list[Session]:
     remembered = {
         each
         for row in (*survey.rows, *survey.drafts)
-        for each in (*survey.may_open(row), *row.facts.lineage)
+        for each in (*survey.possible_transcripts(row), *row.facts.lineage)
     }
     by_start: dict[str, list[Session]] = {}
     for session in survey.sessions:

@@ -30,10 +30,12 @@ class Stat(NamedTuple):
 
     @property
     def is_file(self) -> bool:
+        """True for a regular file."""
         return stat.S_ISREG(self.mode)
 
     @property
     def is_folder(self) -> bool:
+        """True for a folder itself, and not for a link to one."""
         return stat.S_ISDIR(self.mode)
 
     @property
@@ -43,6 +45,7 @@ class Stat(NamedTuple):
 
     @property
     def permissions(self) -> int:
+        """The permission bits of the mode."""
         return stat.S_IMODE(self.mode)
 
     def same_file(self, other: "Stat") -> bool:
@@ -94,7 +97,8 @@ class Disk(ABC):
         """
 
     @abstractmethod
-    def set_mtime(self, path: str, mtime_ns: int) -> None: ...
+    def set_mtime(self, path: str, mtime_ns: int) -> None:
+        """Set the time of a file's last change."""
 
     @abstractmethod
     def link(self, source: str, target: str) -> None:
@@ -113,7 +117,8 @@ class Disk(ABC):
         """Exchange two names in one step, or raise CannotSwap."""
 
     @abstractmethod
-    def unlink(self, path: str) -> None: ...
+    def unlink(self, path: str) -> None:
+        """Remove one name of a file."""
 
     @abstractmethod
     def make_folder(self, path: str) -> None:
@@ -148,6 +153,7 @@ class Disk(ABC):
             self.rename(new, target)
 
     def read(self, path: str) -> bytes:
+        """The whole content of a small file."""
         with self.open(path) as file:
             return file.read()
 

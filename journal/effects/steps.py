@@ -109,6 +109,7 @@ class Steps(Generic[E]):
     def write_verified(
         self, path: str, chunks: Iterable[bytes], digest: str, permissions: int = 0o600
     ) -> None:
+        """Create a file, read it back, and raise Conflict unless it has this digest."""
         self.disk.create(path, chunks, permissions)
         if file_digest(self.disk, path) != digest:
             raise Conflict(f"the new bytes for {self.path} are not the planned ones")

@@ -116,7 +116,7 @@ def test_a_damaged_log_is_passed_over_with_the_catalog_and_without(sim):
     logs = [create(sim, each) for each in "abc"]
     sim.disk.append(logs[1].path, [b"junk\n"])
     assert summaries(sim) == "ca"
-    catalog_of(sim).withdraw()
+    catalog_of(sim).invalidate()
     assert summaries(sim) == "ca"
 
 

@@ -49,6 +49,7 @@ class Row(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The name of its file."""
         return os.path.basename(self.path)
 
     @property
@@ -58,10 +59,12 @@ class Row(NamedTuple):
 
     @property
     def sidebar_path(self) -> str:
+        """The folder of the sidebar that it is in."""
         return self.path.rpartition(os.sep)[0]
 
     @property
     def healthy(self) -> bool:
+        """Whether the app can read it."""
         return self.facts.damage is None
 
 

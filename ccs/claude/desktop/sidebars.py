@@ -64,6 +64,7 @@ class SidebarScan:
         self.misplaced_rows: list[str] = []
 
     def sidebars(self, data_dir: DataDir) -> Iterator[Sidebar]:
+        """Read every sidebar in one of the app's folders."""
         root = os.path.join(data_dir.path, "claude-code-sessions")
         for account in self._uuid_folders(root):
             for org in self._uuid_folders(os.path.join(root, account)):

@@ -46,6 +46,7 @@ class Transcript(NamedTuple):
 
     @property
     def folder(self) -> str:
+        """The project's folder that it is filed in."""
         return os.path.dirname(self.path)
 
     @property
@@ -55,6 +56,7 @@ class Transcript(NamedTuple):
 
     @property
     def last_activity(self) -> int:
+        """The time of its last message, or else its mtime, in epoch milliseconds."""
         return self.facts.last_message_at or self.mtime
 
 

@@ -40,6 +40,6 @@ def _base_36(number: int) -> str:
     return (_base_36(rest) if rest else "") + _BASE_36[digit]
 
 
-def same_but_for_the_rule(folder: str, directory: str) -> bool:
+def fits_older_naming(folder: str, directory: str) -> bool:
     """Whether an earlier naming rule could have given `directory` this folder."""
     return folder_name(folder)[:_LONGEST] == folder_name(directory)[:_LONGEST]

@@ -59,11 +59,13 @@ def _text_of(block: _Block | str) -> str:
     return block.text if block.type == "text" else ""
 
 
-class _Id(Struct):
+class MessageId(Struct):
+    """A line's id alone, which is far quicker to decode than its message."""
+
     uuid: str | None = None
 
 
-M = TypeVar("M", Message, _Id)
+M = TypeVar("M", Message, MessageId)
 
 
 def _messages(
@@ -78,7 +80,7 @@ def _messages(
 
 def message_ids(disk: Disk, path: str) -> list[str]:
     """The id of each message in a transcript, in file order."""
-    return [line.uuid for line in _messages(disk.open(path), _Id) if line.uuid]
+    return [line.uuid for line in _messages(disk.open(path), MessageId) if line.uuid]
 
 
 def prose_turns(

@@ -4,14 +4,9 @@ from array import array
 from codecs import BOM_UTF8
 from enum import Enum
 
-from msgspec import Struct
-
 from ccs.claude.transcript.lines import blocks, decode_line, lines_with
+from ccs.claude.transcript.messages import MessageId
 from journal import Disk
-
-
-class _Id(Struct):
-    uuid: str | None = None
 
 
 class Relation(Enum):
@@ -45,7 +40,7 @@ class Outline:
                     end += len(raw) + 1
                     if size is not None and end > size + 1:
                         return
-                    if b'"uuid"' in raw and (line := decode_line(raw, _Id)) and line.uuid:
+                    if b'"uuid"' in raw and (line := decode_line(raw, MessageId)) and line.uuid:
                         self.ids.append(hash(line.uuid))
                         self._ends.append(end)
 
@@ -54,6 +49,7 @@ class Outline:
         return self.ids[: len(other.ids)] == other.ids or set(self.ids).issuperset(other.ids)
 
     def relation_of(self, other: "Outline") -> Relation:
+        """How another copy stands to this one, by the ids of their messages."""
         if self.holds(other):
             return Relation.SAME if other.holds(self) else Relation.BEHIND
         if other.ids[: len(self.ids)] == self.ids:

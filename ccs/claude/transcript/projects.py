@@ -45,7 +45,7 @@ class Projects:
             self._for_directory[directory] = self._by_identity.get(self._identity(folder), folder)
         return self._for_directory[directory]
 
-    def may_hide(self, transcript_id: str | None) -> str | None:
+    def hiding_place(self, transcript_id: str | None) -> str | None:
         """Describe an unreadable place that could hold this transcript, if there is one."""
         for path, reason in self.unreadable.items() if transcript_id else ():
             if not path.endswith(".jsonl") or f"{transcript_id}.jsonl" in path.lower():
@@ -53,6 +53,7 @@ class Projects:
         return None
 
     def transcripts_in(self, folder: str) -> list[Transcript]:
+        """The transcripts that are filed in one project's folder."""
         copies = (c for stem in self.names.get(folder, ()) for c in self.transcripts.get(stem, ()))
         return [copy for copy in copies if copy.folder == folder]
 

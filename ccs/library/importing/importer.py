@@ -155,9 +155,8 @@ class Importer:
         local = survey.session_by_id.get(key)
         known = local.directory if local and local.directory else None
         here = bool(local and local.transcript)
-        directory = (
-            known if known and (here or not survey.is_gone(known)) else place_of(self._places, copy)
-        )
+        usable = here or not survey.is_gone(known or "")
+        directory = known if known and usable else place_of(self._places, copy)
         incoming = IncomingCopy(self._plan, survey, self._library, copy, local_id)
         incoming.bring(directory, leave=self._excluded)
         self._becomes[key] = self._library.store.path_of(copy, copy.record.transcript)

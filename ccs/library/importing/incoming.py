@@ -44,7 +44,7 @@ class IncomingCopy:
         copies = survey.projects.transcripts.get(identifier.lower(), [])
         if len(copies) > 1:
             raise HoldBack("conflict", "it is in two folders here.", SEE_DOCTOR)
-        if hiding_place := not copies and survey.projects.may_hide(identifier.lower()):
+        if hiding_place := not copies and survey.projects.hiding_place(identifier.lower()):
             raise HoldBack("unreadable", f"it may already be here, in {hiding_place}")
         folder = copies[0].folder if copies else survey.projects.folder_for(directory)
         path = copies[0].path if copies else local_path(survey, file, folder, identifier)
@@ -82,7 +82,7 @@ class IncomingCopy:
         ours, theirs = Outline(survey.disk, local.path), Outline(survey.disk, source)
         if ours.relation_of(theirs) is not Relation.AHEAD:
             return None
-        directory = survey.afresh(local).facts.directory or directory
+        directory = survey.reread(local).facts.directory or directory
         stamps = filing_stamps(survey.disk, source, local.id, directory)
         mtime_ns = max(file.mtime_ns, local.stat.mtime_ns)
         mtime_ns = survey.now * 1_000_000 if self._expires_soon(file) else mtime_ns

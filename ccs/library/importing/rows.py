@@ -10,7 +10,7 @@ from ccs.core.plan import Plan
 from ccs.library.store.interface import LibraryCopy
 from ccs.messages import HoldBack, Refusal, short, suggest
 from ccs.sidebars.mirror import merge
-from ccs.sidebars.mirror.updates import has_made_up_title
+from ccs.sidebars.mirror.updates import has_derived_title
 from ccs.sidebars.row_fields import LINEAGE, NO_GRANTS, for_other_machine, with_values
 from ccs.sidebars.row_rules import Destination, read_to_change
 from ccs.sidebars.signed_in import require_writable, signed_in_sidebar
@@ -27,8 +27,8 @@ class ImportedRows:
     @cached_property
     def _destination(self) -> Destination | Refusal:
         try:
-            way_round = suggest("new-row", store="SIDEBAR")
-            sidebar = signed_in_sidebar(self._plan, self._survey, None, way_round)
+            alternative = suggest("new-row", store="SIDEBAR")
+            sidebar = signed_in_sidebar(self._plan, self._survey, None, alternative)
             return Destination(self._survey, require_writable(sidebar))
         except Refusal as refusal:
             return refusal
@@ -52,7 +52,7 @@ class ImportedRows:
             raise destination.problem.within("it gets no row yet. ").held()
         if destination.has(theirs):
             return []
-        destination.expect(theirs.id, theirs.facts.opens)
+        destination.will_list(theirs.id, theirs.facts.opens)
         path = os.path.join(destination.sidebar.path, f"{fields['sessionId']}.json")
         return [self._plan.create(path, codec.encode(fields), theirs.stat.mtime_ns)]
 
@@ -71,7 +71,7 @@ class ImportedRows:
         agreed = {row.id: self._seen.agreed.get(key, {})}
         self._seen.agreed[key] = merge.agreement([row, theirs], agreed, frozenset())[row.id]
         for _, update in merge.updates(
-            row, [theirs], agreed, partial(has_made_up_title, self._survey)
+            row, [theirs], agreed, partial(has_derived_title, self._survey)
         ):
             values |= update
         if not values:

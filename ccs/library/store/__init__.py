@@ -1,1 +1,1 @@
-"""How the library is laid out in its folder. No other package builds a path into it."""
+"""How the library's copies are kept, behind the interface that its readers use."""

@@ -35,7 +35,7 @@ class FolderStore(LibraryStore):
         self._disk, self._folder = disk, folder
 
     def copies(self, wanted: Callable[[str], bool]) -> Iterator[LibraryCopy]:
-        for machine in self._folders(self._folder, records.MACHINE.fullmatch):
+        for machine in self._folders(self._folder, records.MACHINE_PATTERN.fullmatch):
             for name in self._folders(os.path.join(self._folder, machine), UUID.fullmatch):
                 if wanted(name.lower()) and (copy := self._read_copy(machine, name)):
                     yield copy

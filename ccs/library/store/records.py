@@ -16,7 +16,7 @@ MACHINE_NAME = "machine.json"
 LARGEST_RECORD = 10 << 20
 # In a copy, the folder for a session's files from Claude's config folder: config/KIND/ID/...
 CONFIG = "config"
-MACHINE = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
+MACHINE_PATTERN = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
 # File names that some system would read as a path, a stream, a device or another name.
 _UNSAFE_NAME = re.compile(
     r'.*[\x00-\x1f\\:*?"<>|\ud800-\udfff].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d)(\..*)?|',

@@ -5,12 +5,12 @@ from typing import Any
 
 from ccs.claude.desktop.rows import Row, RowFacts
 from ccs.claude.documents import Fields
-from ccs.claude.sessions import same_sessions
+from ccs.claude.sessions import group_by_session
 from journal import codec, digest_of
 
 # By row id: the values that all sidebars had when they last agreed.
 Agreed = Mapping[str, Mapping[str, Any]]
-MadeUp = Callable[[Row], bool]
+IsDerived = Callable[[Row], bool]
 
 _VALUES: dict[str, Callable[[RowFacts], Fields]] = {
     "title": lambda facts: {"title": facts.title, "titleSource": facts.title_source},
@@ -33,13 +33,13 @@ def is_tangled(alike: Sequence[Row]) -> bool:
 
 
 def updates(
-    row: Row, sources: Sequence[Row], agreed: Agreed, made_up: MadeUp
+    row: Row, sources: Sequence[Row], agreed: Agreed, derived: IsDerived
 ) -> Iterator[tuple[Row, Fields]]:
     """The values that `row` should take, each with the row that it comes from."""
     for name, value_of in _VALUES.items():
         value = value_of(row.facts)
         if any(value_of(source.facts) != value for source in sources):
-            winner = _winner(name, [row, *sources], agreed, made_up)
+            winner = _winner(name, [row, *sources], agreed, derived)
             if value_of(winner.facts) != value:
                 yield winner, value_of(winner.facts)
     # The latest time of use wins, but only among rows that open the same conversation.
@@ -51,11 +51,11 @@ def updates(
         yield latest, {"lastActivityAt": latest.facts.last_activity}
 
 
-def _winner(name: str, rows: list[Row], agreed: Agreed, made_up: MadeUp) -> Row:
+def _winner(name: str, rows: list[Row], agreed: Agreed, derived: IsDerived) -> Row:
     def rank(row: Row) -> tuple[bool, bool, bool, tuple[int, int, str]]:
         value, before = _VALUES[name](row.facts), agreed.get(row.id, {}).get(name)
         titled = name != "title" or bool(row.facts.title)
-        genuine = name != "title" or not made_up(row)
+        genuine = name != "title" or not derived(row)
         return titled, genuine, before is not None and before != value, _recency(row)
 
     return max(rows, key=rank)
@@ -65,7 +65,7 @@ def agreement(rows: Iterable[Row], before: Agreed, undone: frozenset[str]) -> di
     """The new baseline: the values that all sides share, and the old ones where they differ."""
     # `undone` are the paths of rows that were just given back their values from before a mirror.
     after: dict[str, Fields] = {}
-    for alike in same_sessions(rows):
+    for alike in group_by_session(rows):
         for row in alike:
             values = after.setdefault(row.id, dict(before.get(row.id, {})))
             for name, value_of in _VALUES.items():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.desktop.sidebars import Sidebar
-from ccs.claude.sessions import same_sessions
+from ccs.claude.sessions import group_by_session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_sidebar, choose_source, describe_sidebar, matching_rows
 from ccs.core.guards import objection, survey_to_change
@@ -18,7 +18,7 @@ from ccs.sidebars.mirror import merge
 from ccs.sidebars.mirror.baseline import refresh_baseline
 from ccs.sidebars.mirror.deletions import Deletions
 from ccs.sidebars.mirror.snapshots import take_todays_snapshot
-from ccs.sidebars.mirror.updates import Updates, has_made_up_title
+from ccs.sidebars.mirror.updates import Updates, has_derived_title
 from ccs.sidebars.row_fields import for_other_sidebar, with_values
 from ccs.sidebars.row_rules import Destination, Skip
 from ccs.sidebars.signed_in import MAKE_ANOTHER_SIDEBAR, is_never_shown, require_writable
@@ -118,7 +118,7 @@ def _rows(plan: Plan, survey: Survey, sidebars: list[Sidebar], only: str | None)
     if only is not None:
         # A session may have another title, id or transcript in each sidebar.
         named = set(matching_rows(survey, found, only))
-        found = [row for kin in same_sessions(found) if not named.isdisjoint(kin) for row in kin]
+        found = [row for kin in group_by_session(found) if not named.isdisjoint(kin) for row in kin]
     sound = []
     for row in found:
         if not row.healthy or row.has_twin:
@@ -133,17 +133,17 @@ def _rows(plan: Plan, survey: Survey, sidebars: list[Sidebar], only: str | None)
 
 def _offered(plan: Plan, survey: Survey, rows: list[Row], updates: Updates) -> list[Row]:
     """The rows to copy where missing: one per pair of id and transcript, the preferred first."""
-    made_up = {row.path for row in rows if has_made_up_title(survey, row)}
-    named = {row.id for row in rows if row.path not in made_up}
+    derived = {row.path for row in rows if has_derived_title(survey, row)}
+    named = {row.id for row in rows if row.path not in derived}
     # Prefer ids and copies with a real title, but let recency decide what an id opens.
     alike: dict[tuple[str, str | None], list[Row]] = {}
     for row in sorted(rows, key=lambda row: (row.id not in named, row_rules.latest_first(row))):
         if not updates.is_repointed(row):
             alike.setdefault((row.id, row.facts.opens), []).append(row)
     offered = []
-    for row in (min(copies, key=lambda row: row.path in made_up) for copies in alike.values()):
+    for row in (min(copies, key=lambda row: row.path in derived) for copies in alike.values()):
         with plan.holding(row.label):
-            if skip := row_rules.unfit_source(survey, row):
+            if skip := row_rules.reason_not_to_copy(survey, row):
                 plan.skipped[skip.value] += 1
             else:
                 offered.append(row)

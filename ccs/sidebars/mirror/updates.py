@@ -5,14 +5,14 @@ from msgspec import structs
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.documents import Fields
-from ccs.claude.sessions import same_sessions
+from ccs.claude.sessions import group_by_session
 from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
 from ccs.messages import HoldBack, Problem, quoted, suggest
 from ccs.sidebars import row_rules
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.repointing import Repointing
-from ccs.sidebars.row_fields import POINTING, made_up_title, with_values
+from ccs.sidebars.row_fields import POINTING, derived_title, with_values
 from ccs.sidebars.row_rules import Destination
 from journal import codec
 
@@ -32,11 +32,11 @@ class _Update:
         self.mtime_ns = max(self.mtime_ns, source.stat.mtime_ns)
 
 
-def has_made_up_title(survey: Survey, row: Row) -> bool:
+def has_derived_title(survey: Survey, row: Row) -> bool:
     """Whether the row's title is just the one that ccs would derive from its transcript."""
     copies = survey.projects.transcripts.get(row.facts.opens or "", [])
     return row.facts.title_source != "user" and any(
-        row.facts.title == made_up_title(copy) for copy in copies
+        row.facts.title == derived_title(copy) for copy in copies
     )
 
 
@@ -69,7 +69,7 @@ class Updates:
 
     def plan(self, agreed: merge.Agreed) -> None:
         """Add an edit for each row that is behind. `agreed` tells which side changed a value."""
-        for alike in same_sessions(self._rows.values()):
+        for alike in group_by_session(self._rows.values()):
             if merge.is_tangled(alike):
                 self._hold_tangled(alike)
                 continue
@@ -78,7 +78,7 @@ class Updates:
             sources = [row for row in alike if row.sidebar_path in self._sources]
             # Writing a held row could make it the newest, so that its copies would follow it.
             for row in (row for row in alike if row not in held_rows):
-                for source, values in merge.updates(row, sources, agreed, self._made_up):
+                for source, values in merge.updates(row, sources, agreed, self._derived):
                     detail = f"{_said(values)}, as in {self._survey.sidebar_of(source).name}"
                     self._update_of(row).take(source, values, detail)
         for update in self._updates.values():
@@ -95,8 +95,8 @@ class Updates:
         """Whether the plan makes this row open another transcript."""
         return "cliSessionId" in self.values_for(row)
 
-    def _made_up(self, row: Row) -> bool:
-        return has_made_up_title(self._survey, row)
+    def _derived(self, row: Row) -> bool:
+        return has_derived_title(self._survey, row)
 
     def _update_of(self, row: Row) -> _Update:
         return self._updates.setdefault(row.path, _Update(row))

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from ccs import api
-from ccs.agent.log import AgentLog, AgentRun
 from ccs.agent.loop import Watcher, keep_running
+from ccs.agent.records import AgentLog, AgentRun
 from ccs.claude.running.processes import ProcessListError
 from ccs.core.background_log import LARGEST_LOG
 from ccs.core.workspace import DEMO_MARK

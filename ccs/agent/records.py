@@ -53,7 +53,7 @@ def last_run(stores: StoredFiles) -> AgentRun | None:
     return None
 
 
-def standing(run: AgentRun) -> list[str]:
+def pending_lines(run: AgentRun) -> list[str]:
     """The lines that say what a pass left undone: its wait or failure, and its holds."""
     return [f"{run.result.capitalize()}: {run.why}"] * bool(run.why) + _held_lines(run)
 
@@ -70,11 +70,11 @@ class AgentLog:
         self._folder = own_folder
         self._stores = StoredFiles(disk, own_folder)
         before = last_run(self._stores) or AgentRun()
-        self._said, self._holds = set(standing(before)), set(_held_lines(before))
+        self._said, self._holds = set(pending_lines(before)), set(_held_lines(before))
 
     def record(self, run: AgentRun) -> list[str]:
         """Log and save a pass, and return the lines that were new."""
-        lines = standing(run)
+        lines = pending_lines(run)
         news = run.done + [line for line in lines if line not in self._said]
         # A pass that was cut short may not have reached the earlier holds, so they still count.
         self._holds = {*_held_lines(run), *(self._holds if run.why else ())}
