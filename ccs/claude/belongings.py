@@ -29,7 +29,7 @@ class Belonging(NamedTuple):
 # The first that matches a file decides.
 BELONGINGS = (
     # The app's note that it deleted the session. A deletion must not reach other machines.
-    Belonging(Place.BESIDE, "{id}.*desktop-released.json", shared=False),
+    Belonging(Place.BESIDE, "{id}*.desktop-released.json", shared=False),
     Belonging(Place.BESIDE, "{id}*.meta.json", is_state=True),  # describes a subagent
     Belonging(Place.BESIDE, "{id}*"),  # the transcript, subagents, saved tool results
     Belonging(Place.PROFILE, "file-history/{id}/*"),  # what a rewind restores
@@ -46,5 +46,7 @@ def folders_in(place: Place) -> list[str]:
 def belonging_at(place: Place, names: Sequence[str], owner: str) -> Belonging | None:
     """The kind of file at the path `names`, for the transcript id `owner`. None if unknown."""
     path = "/".join(names).replace(owner, "{id}", 1)
-    path = path.lower() if place is Place.BESIDE else path  # `Projects` ignores case there too
-    return next((k for k in BELONGINGS if k.place is place and fnmatchcase(path, k.pattern)), None)
+    # What must stay here is known by its first name alone, in any letter case.
+    tried = {True: path, False: path.partition("/")[0].lower()}
+    kinds = (kind for kind in BELONGINGS if kind.place is place)
+    return next((kind for kind in kinds if fnmatchcase(tried[kind.shared], kind.pattern)), None)

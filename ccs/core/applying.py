@@ -127,6 +127,6 @@ def _ready(workspace: Workspace, journal: Journal, plan: Plan) -> tuple[list[Gro
         skipped=dict(plan.skipped),
         summary=plan.summary,
         context=list(plan.context),
-        notes=list(map(wording.text, plan.note_texts)),
-        warnings=list(map(wording.text, plan.warning_texts)),
+        notes=[wording.text(plan.texts.get(each, each)) for each in plan.notes],
+        warnings=[wording.text(plan.texts.get(each, each)) for each in plan.warnings],
     )

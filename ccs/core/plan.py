@@ -49,16 +49,10 @@ def about_of(group: Group) -> About:
     return msgspec.convert(group.about, About)
 
 
-class Hold(NamedTuple):
-    """A part of a plan that is left out until a person has seen to it."""
+class Hold(NamedTuple("Hold", [("subject", str), ("why", str)])):
+    """A part of a plan that is left out for a person. `why` is its `problem`, put into words."""
 
-    subject: str
     problem: Problem
-
-    @property
-    def why(self) -> str:
-        """The problem, as the command line words it."""
-        return str(self.problem)
 
 
 class Plan:
@@ -71,8 +65,9 @@ class Plan:
         self.guards = {APP_CLOSED}
         self.held: list[Hold] = []
         self.skipped: Counter[str] = Counter()
-        self.note_texts: list[Words] = []
-        self.warning_texts: list[Words] = []  # notes that no output may leave out
+        self.notes: list[str] = []
+        self.warnings: list[str] = []  # notes that no output may leave out
+        self.texts: dict[str, Words] = {}  # each note and warning as a value, for other wordings
         self.context: list[str] = []  # lines under the summary
         self.undoes: str | None = None
         self.settings = SettingsChange()
@@ -94,10 +89,16 @@ class Plan:
         tied_to: str | None = None,
         **about: Unpack[About],
     ) -> None:
-        """Add effects that happen all or none, to the group that changes `tied_to` or a new one."""
-        index = self._group_at.get(tied_to or "", len(self.groups))
+        """Add effects that happen all or none, with folders to `make` and to `vacate` if emptied.
+
+        With `tied_to`, the path of an earlier effect, they join that effect's group instead.
+        """
+        index, stored = (
+            self._group_at.get(tied_to or "", len(self.groups)),
+            msgspec.to_builtins(about),
+        )
         if index == len(self.groups):
-            self.groups.append(Group(label, tuple(effects), tuple(make), tuple(vacate), {**about}))
+            self.groups.append(Group(label, tuple(effects), tuple(make), tuple(vacate), stored))
         else:
             first = self.groups[index]
             detail = f"{first.about.get('detail')}; with it {label}: {about.get('detail')}"
@@ -106,12 +107,12 @@ class Plan:
             )
         self._group_at |= {effect.path: index for effect in effects}
 
-    def clear_effects(self) -> None:
+    def drop_changes(self) -> None:
         """Discard every effect added so far. Holds, notes and warnings stay."""
         self.groups, self._group_at = [], {}
 
     def using(self, settings: Settings, *libraries: str) -> "Plan":
-        """Let the plan touch these libraries, which are remembered if it does. Returns the plan."""
+        """Let the plan write to these libraries under this machine's name, and return the plan."""
         self.libraries = libraries
         self.identity = (settings.machine, settings.machine_id) if settings.machine_id else None
         if self.groups:
@@ -122,9 +123,10 @@ class Plan:
         """Whether an effect of the plan has `path` as its target."""
         return path in self._group_at
 
-    def hold(self, subject: str, why: Problem) -> None:
+    def hold(self, subject: str, why: Problem | str) -> None:
         """Report a part that is left out, and needs a person."""
-        self.held.append(Hold(subject, why))
+        self.held.append(hold := Hold(subject, str(why)))
+        hold.problem = why if isinstance(why, Problem) else Problem("conflict", why)
 
     @contextmanager
     def holding(self, subject: str, lead: str = "") -> Iterator[None]:
@@ -141,15 +143,14 @@ class Plan:
 
     def note(self, text: Words) -> None:
         """Add a remark, unless the plan has it already."""
-        if text not in self.note_texts:
-            self.note_texts.append(text)
+        self.texts[str(text)] = text
+        if str(text) not in self.notes:
+            self.notes.append(str(text))
 
     def warn(self, text: Words) -> None:
         """Add a remark that every output shows."""
-        self.warning_texts.append(text)
-
-    notes = property(lambda self: list(map(str, self.note_texts)))
-    warnings = property(lambda self: list(map(str, self.warning_texts)))
+        self.texts[str(text)] = text
+        self.warnings.append(str(text))
 
     def create(self, path: str, data: bytes, mtime_ns: int | None = None) -> Edit:
         """The effect that creates a file. It joins the plan only when passed to `add`."""

@@ -42,8 +42,7 @@ def _essence(plan: Plan) -> object:
     effects = ((group, effect) for group in plan.groups for effect in group.effects)
     described = ((change_of(group, effect), _replaced(effect)) for group, effect in effects)
     changes = [(c.subject, c.action, c.path, c.source, replaced) for c, replaced in described]
-    held = [(hold.subject, hold.why) for hold in plan.held]
-    return plan.op_type, plan.undoes, changes, held, plan.warnings, plan.guards
+    return plan.op_type, plan.undoes, changes, plan.held, plan.warnings, plan.guards
 
 
 def _replaced(effect: Effect) -> str | None:

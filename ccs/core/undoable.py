@@ -30,7 +30,7 @@ def undone(newest_first: Iterable[Log]) -> set[str]:
 
 
 def next_to_undo(newest_first: Iterable[Log]) -> Log | None:
-    """The newest completed operation that is no undo, and that no undo in force has dealt with."""
+    """What a bare `ccs undo` reverses: the newest completed change that is not undone already."""
     passed: set[str] = set()
     for log in newest_first:
         if _is_standing_undo(log, passed):

@@ -8,7 +8,16 @@ from ccs.core.choosing import choose_sidebar
 from ccs.core.guards import survey_to_change
 from ccs.core.plan import Plan, about_of
 from ccs.core.workspace import Workspace
-from ccs.doctor import leftovers, lost_folders, lost_transcripts, misfiled, rows, setup, unlisted
+from ccs.doctor import (
+    expiring,
+    leftovers,
+    lost_folders,
+    lost_transcripts,
+    misfiled,
+    rows,
+    setup,
+    unlisted,
+)
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
 from ccs.doctor.leftover_search import left_behind
 from ccs.library.library import library_if_any
@@ -28,10 +37,10 @@ CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
     setup.check_links,
     lost_transcripts.check,
     setup.check_layout_and_identity,
-    lost_transcripts.check_expiring,
+    expiring.check,
     unlisted.check,
 )
-# These mend files that exist, and need nobody to be signed in. `doctor` tries them out.
+# These need nobody to be signed in, so `doctor` plans them too, to learn what they cannot mend.
 MENDS: tuple[Callable[[Mending], None], ...] = (leftovers.mend, rows.mend, misfiled.mend)
 
 
@@ -97,7 +106,8 @@ def _mend(checkup: Checkup, sidebars: Sequence[Sidebar]) -> Mending:
 
 
 def _say_what_repair_cannot_mend(checkup: Checkup, promised: list[Diagnosis]) -> None:
-    held = dict(_mend(checkup, checkup.survey.sidebars).plan.held)
+    trial = _mend(checkup, checkup.survey.sidebars).plan
+    held = {hold.subject: hold.problem for hold in trial.held}
     for each in promised:
         session = checkup.survey.session_by_id.get(each.session_id or "")
         if problem := held.get(each.path or "") or (session and held.get(session.label)):

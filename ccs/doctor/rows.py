@@ -124,7 +124,7 @@ class _RowRepair:
         self._claim(identifier, facts.opens)
 
     def _keep_deleted(self, identifier: str, transcript_id: str | None) -> list[Effect]:
-        """Copy a deletion marker to the transcript's id, as the row that links the two is going."""
+        """Mark the transcript as deleted too: without the row, its marker names no session."""
         markers = self._sidebar.markers
         if not transcript_id or transcript_id in markers or transcript_id in self._opened:
             return []

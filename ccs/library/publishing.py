@@ -99,7 +99,7 @@ class Publisher:
         return {file.path: file for file in there if file.owner in owners}
 
     def _is_there(self, copy: LibraryCopy, file: File) -> bool:
-        found = self._library.store.stat(copy, file)
+        found = self._survey.stat(self._library.store.path_of(copy, file))
         return found is not None and found.size == file.size
 
     def _is_current(self, session: Session, record: Record) -> bool:

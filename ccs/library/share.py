@@ -78,7 +78,7 @@ def _plan(
         _import(plan, survey, library, selection, seen)
     if plan.groups and (problem := objection(workspace, [APP_CLOSED])):
         plan.hold(count(len(plan.groups), "import"), problem.within("waiting. "))
-        plan.clear_effects()
+        plan.drop_changes()
     if not plan.groups:
         plan.guards.clear()
     importing = {str(about_of(group)["session_id"]).lower() for group in plan.groups}

@@ -52,9 +52,9 @@ class Refusal(Exception):
     """Stops a whole command. Nothing was changed, unless the kind of `problem` is "stopped"."""
 
     def __init__(self, message: str | Problem, candidates: Sequence[str] = ()) -> None:
-        self.problem = message if isinstance(message, Problem) else Problem("invalid", message)
+        self.problem = message if isinstance(message, Problem) else Problem("invalid", str(message))
         self.candidates = list(candidates)  # what to choose from, if the request was unclear
-        super().__init__(message if isinstance(message, str) else self.worded(COMMAND_LINE))
+        super().__init__(self.worded(COMMAND_LINE) if message is self.problem else message)
 
     def worded(self, wording: Wording) -> str:
         """The problem as one string, which leads up to the candidates if there are any."""

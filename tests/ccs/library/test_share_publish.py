@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import made_up_id
 from journal.disk.real import real_disk
@@ -191,3 +193,18 @@ if sys.platform == "linux":
         done = run_isolated(command, beside="claude-desktop", cwd=CHECKOUT)
         assert "1 import: waiting. The Claude desktop app is running" in done.stdout
         assert snapshot(laptop.home) == before and laptop.published() == {"cart"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_side_folder_that_became_a_link_stays_in_the_record(tmp_path):
+    desk = Computer(tmp_path, "desk")
+    desk.begin()
+    side = Path(desk.write(f"{desk.login.parent}/{LOGIN}/result.txt", b"saved"))
+    desk.share()
+    (desk.entry / LOGIN).rename(tmp_path / "elsewhere")
+    (desk.entry / LOGIN).symlink_to(tmp_path / "elsewhere")
+    side.unlink()
+    desk.say("One more turn")
+    desk.share()
+    assert desk.copy.read_bytes() == desk.login.read_bytes()
+    assert f"{LOGIN}/result.txt" in [file["path"] for file in fields_of(desk.record)["files"]]

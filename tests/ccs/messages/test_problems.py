@@ -41,3 +41,14 @@ def test_a_diagnosis_is_the_finding_before_its_fix_is_worded(machine, login):
 
     assert (diagnosis.kind, str(diagnosis.fix)) == ("damaged_row", "`ccs repair`")
     assert (finding.kind, finding.fix) == ("damaged_row", "ccs repair")
+
+
+def test_a_program_can_still_add_plain_words_to_a_plan(machine, login):
+    workspace = api.Workspace(machine.home)
+    plan = api.plan_move(workspace, "login", login.new)
+    plan.notes.append("A note.")
+    plan.hold("a subject", "a reason")
+    outcome = api.preview(workspace, plan)
+
+    assert plan.held == [("a subject", "a reason")]
+    assert outcome.held == [api.Held("a subject", "a reason")] and outcome.notes[-1] == "A note."
