@@ -20,6 +20,9 @@ FLAGS = {
 }
 
 
+OWN = ("typed", "of")  # keywords of `option` that are no flags
+
+
 def nodes_of(path):
     return ast.walk(ast.parse(path.read_bytes()))
 
@@ -38,7 +41,7 @@ def suggestions_in(path):
         if name == "partial":
             name, arguments = ast.unparse(arguments[0]), arguments[1:]
         if name in ("suggest", "option"):
-            options = {keyword.arg: True for keyword in call.keywords if keyword.arg != "typed"}
+            options = {keyword.arg: True for keyword in call.keywords if keyword.arg not in OWN}
             flags = set(Suggestion("", (), options).arguments)
             yield arguments[0].value if name == "suggest" else None, flags
 

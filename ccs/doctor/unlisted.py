@@ -56,7 +56,7 @@ def mend(mending: Mending, store: str | None, live: str | None, include_cli: boo
         elif origin == "terminal" and not (saved or include_cli):
             plan.skipped["from_a_terminal"] += 1
             also = " also builds rows for sessions that began in a terminal."
-            plan.note(option(include_cli=True) + also)
+            plan.note(option(include_cli=True, of="repair") + also)
         elif not any(each.lists(session.id) for each in mending.destinations.values()):
             missing.append(session)
     if missing and (survey.sidebars or survey.locations.data_dirs):

@@ -53,7 +53,9 @@ class Conversation(Reader):
             lines.extend([("strong", speaker), ("plain", turn.text[:room]), GAP])
             room -= len(turn.text)
             if room <= 0 or self._wanted is not session:
-                rest = f"The preview ends here, at {moment(turn.at)}. `ccs show` prints the rest."
+                rest = (
+                    f"The preview ends at {moment(turn.at)}. `ccs show` in a terminal has it all."
+                )
                 lines.append(("quiet", rest))
                 break
         return lines

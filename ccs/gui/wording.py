@@ -14,10 +14,15 @@ BOXES = {
 
 class _WindowWording(Wording):
     def mention(self, suggestion: Suggestion) -> str:
-        names = (*filter(None, [suggestion.command]), *suggestion.options)
-        control = _BUTTONS.get(names) or (len(names) == 1 and (_VIEWS | BOXES).get(names[0]))
-        if control:
-            return f"“{control.replace('&', '')}”"
+        command, options = suggestion.command, suggestion.options
+        if control := _BUTTONS.get((command, *options)) or _VIEWS.get("" if options else command):
+            return f"“{control}”"
+        if suggestion.of in ("sync", "repair") and (box := BOXES.get(next(iter(options)))):
+            return f"the tick for “{box.replace('&', '')}”"
+        if options == {"live": True}:  # the window asks for it with a question
+            return "your answer"
+        if suggestion.of:
+            suggestion = Suggestion(suggestion.of, (), options)
         return f"{super().mention(suggestion)} (in a terminal)"
 
     def instruction(self, suggestion: Suggestion) -> str:

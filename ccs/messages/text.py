@@ -21,6 +21,7 @@ class Suggestion(NamedTuple):
     operands: tuple[str, ...]
     options: dict[str, Value]
     typed: bool = True  # to be typed as it stands, so it is quoted and set in backticks
+    of: str = ""  # whose options they are, where a front end needs to know
 
     @property
     def arguments(self) -> list[str]:
@@ -60,9 +61,9 @@ def suggest(command: str, *operands: str, **options: Value) -> Text:
     return Text((Suggestion(command, operands, options),))
 
 
-def option(*, typed: bool = False, **options: Value) -> Text:
+def option(*, typed: bool = False, of: str = "", **options: Value) -> Text:
     """Name options of the running command in a message."""
-    return Text((Suggestion("", (), options, typed),))
+    return Text((Suggestion("", (), options, typed, of),))
 
 
 class Wording:

@@ -146,7 +146,9 @@ class _Sync:
             )
             if not self._options.update and there.facts.opens != row.facts.opens:
                 self._plan.note(
-                    "Opens something else there, until " + option(update=True) + f": {row.label}"
+                    "Opens something else there, until "
+                    + option(update=True, of="sync")
+                    + f": {row.label}"
                 )
             if not self._options.update or rival or there.path in self._refreshed:
                 return Skip.THERE
@@ -156,7 +158,9 @@ class _Sync:
             return Skip.THERE
         deleted = destination.deleted(row)
         if deleted and not revive:
-            unless = "Deleted there, and stays so without " + option(include_deleted=True)
+            unless = "Deleted there, and stays so without " + option(
+                include_deleted=True, of="sync"
+            )
             self._plan.note(unless + f": {row.label}")
             return Skip.DELETED
         if self._options.verbatim:
@@ -206,7 +210,7 @@ class _Sync:
         details = [f"refresh {_names([change.name for change in differences(current, wanted)])}"]
         if age := row_rules.doubt_about_age(row, there):
             if self._options.newer_only:
-                step = "Leave out " + option(newer_only=True) + " to accept that."
+                step = "Leave out " + option(newer_only=True, of="sync") + " to accept that."
                 raise HoldBack("needs_consent", f"the refresh {age}.", step)
             details.append(age)
         tied_to = None
@@ -214,7 +218,7 @@ class _Sync:
             if self._destination.deleted_for(there, opens):
                 self._plan.note(f"Deleted there, so no row is pointed at it: {row.label}")
                 return Skip.DELETED
-            step = "Add " + option(allow_orphan=True) + " to accept that."
+            step = "Add " + option(allow_orphan=True, of="sync") + " to accept that."
             or_else = None if self._options.allow_orphan else step
             change, tied_to = self._pointers.repoint(
                 self._destination, there, opens, or_else=or_else

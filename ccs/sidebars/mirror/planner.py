@@ -87,7 +87,7 @@ def mirror_sidebars(
         if changes.groups:
             plan.skipped["waiting_for_the_app"] += len(changes.groups)
     if not (plan.groups or options.update) and _differ(rows):
-        step = option(update=True) + " carries those."
+        step = option(update=True, of="mirror") + " carries those."
         plan.note("Some rows differ in title, star or archive state. " + step)
     if options.while_running and not changes_rows:
         plan.guards.remove(APP_CLOSED)

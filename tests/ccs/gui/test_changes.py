@@ -319,7 +319,7 @@ def test_advice_names_the_windows_controls_and_not_flags(open_window, machine, s
     person = open_window()
     person.go("Accounts")
     person.press("Also refresh sessions that are already there", "Sync")
-    assert "Leave out “Only where mine is newer” to accept that." in person.sees
+    assert "Leave out the tick for “Only where mine is newer” to accept that." in person.sees
     assert "--" not in person.sees.replace(machine.home, "")
 
 
@@ -329,3 +329,12 @@ def test_advice_with_no_control_says_that_it_is_for_a_terminal(open_window, mach
     person.select("Tell me about lost")
     person.press("Rename", "Continue")
     assert "--title TITLE` (in a terminal) makes one." in person.sees
+
+
+def test_a_mirror_is_not_sent_to_the_box_of_a_sync(open_window, machine, sides):
+    for name in ("alpha", "beta"):
+        machine.row(sides.personal, name, sides.shop, title=f"{name}, renamed")
+    person = open_window()
+    person.go("Accounts")
+    person.press(MIRROR)
+    assert "`ccs mirror --update` (in a terminal) carries those." in person.sees
