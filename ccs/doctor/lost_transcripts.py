@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.doctor.rows import has_lost_pointer
-from ccs.library.importing.places import Places
-from ccs.library.importing.restore import Restoration
 from ccs.messages import REPAIR, Words, suggest
 from journal import public_name
 
@@ -47,7 +45,9 @@ def mend(mending: Mending, maps: Mapping[str, str]) -> None:
     plan, survey, library = mending.plan, mending.survey, mending.checkup.library
     if library is None:
         return
-    restoration = Restoration(plan, survey, library, Places(survey, maps))
+    from ccs.library.importing import places, restore  # slow to import, and no check needs them
+
+    restoration = restore.Restoration(plan, survey, library, places.Places(survey, maps))
     for session in survey.sessions:
         if not (session.transcript or session.remote) and session.id in library.by_session:
             with plan.holding(session.label, "its transcript cannot be restored: "):
