@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import history, machine, mirroring, report, sharing  # noqa: F401  (scenarios)
+from tests.bench import backup, history, machine, mirroring, report, sharing  # noqa: F401
 from tests.bench.measure import BenchmarkError
 from tests.bench.scenarios import PEER_NAME, PEER_VERSION, SCENARIOS, Bench
 
@@ -34,8 +34,7 @@ def conditions(bench):
         f"{transcripts} transcripts of {machine.TRANSCRIPT_BYTES // 1000} KB. "
         f"The peer is {PEER_NAME} {PEER_VERSION}.\n"
         f"Time is the median of {bench.runs} runs and memory the highest peak RSS. "
-        "The page cache is warm in every run, the cold one too.\n"
-        f"Hardware: {report.hardware()}."
+        "The page cache is warm in every run, the cold one too."
     )
 
 
@@ -53,7 +52,12 @@ def main():
                 results += SCENARIOS[name](bench)
             except BenchmarkError as error:
                 return f"{name}: {error}"
-    print(report.table(results), conditions(bench), sep="\n\n")
+    if costs := [each for each in results if isinstance(each, report.Result)]:
+        print(report.table(costs), conditions(bench), sep="\n\n", end="\n\n")
+    if figures := [each for each in results if isinstance(each, report.Figure)]:
+        print(report.figure_table(figures), end="\n\n")
+        print(f"What is repeated is the median of {bench.runs} runs. The page cache is warm.")
+    print(f"Hardware: {report.hardware()}.")
     return 0 if all(met for result in results for _, met in result.targets()) else 1
 
 

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of one command, run against a scratch home."""
+"""Time and peak memory of one command, run against a scratch home."""
 
 import json
 import statistics
@@ -17,7 +17,7 @@ import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 seconds = time.perf_counter() - start
-print(f"\\n[{seconds}, {usage.ru_maxrss}]", file=sys.stderr)
+print(f"\\n[{seconds}, {usage.ru_maxrss}, {usage.ru_utime + usage.ru_stime}]", file=sys.stderr)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -31,6 +31,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    processor: float  # seconds, user and system
+
+
 class Job(NamedTuple):
     """`prepare()` comes before every run of the command, and `check(output)` after it."""
 
@@ -42,9 +48,15 @@ class Job(NamedTuple):
 
 def run_once(command, home):
     """Returns the cost and what the command printed."""
+    usage, output = run_metered(command, home)
+    return Cost(usage.seconds, usage.megabytes), output
+
+
+def run_metered(command, home, **variables):
+    """Like `run_once`, with processor time too, and with `variables` in the environment."""
     done = subprocess.run(
         [sys.executable, "-I", "-S", "-c", LAUNCHER, *command],
-        env={"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"},
+        env={"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", **variables},
         cwd=CHECKOUT,  # so that `-m ccs` is this checkout's
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -54,8 +66,8 @@ def run_once(command, home):
         raise BenchmarkError(
             f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
         )
-    seconds, peak = json.loads(done.stderr.splitlines()[-1])
-    return Cost(seconds, peak * RSS_UNIT / 1e6), done.stdout
+    seconds, peak, processor = json.loads(done.stderr.splitlines()[-1])
+    return Usage(seconds, peak * RSS_UNIT / 1e6, processor), done.stdout
 
 
 def measure(jobs, runs):

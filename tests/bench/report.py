@@ -1,4 +1,4 @@
-"""Results as a Markdown table."""
+"""Results as Markdown tables."""
 
 import os
 import platform
@@ -52,10 +52,54 @@ class Result(NamedTuple):
             yield f"{ratio:.2f}x the {what}, at most {limit:g}x", ratio <= limit
 
 
+class Figure(NamedTuple):
+    """One line of the second table: any quantity, another to compare it with, and any targets."""
+
+    name: str
+    unit: str
+    value: float
+    other: float | None = None
+    beside: str = "by restic"  # what `other` is
+    times: float | None = None  # the most that it may be, as a multiple of `other`
+    under: float | None = None
+    at_most: float | None = None
+
+    def targets(self):
+        """Each target in words, and whether it is met."""
+        if self.times and self.other:
+            yield f"at most {self.times:g}x", self.value <= self.times * self.other
+        if self.under:
+            yield f"under {self.under:g} {self.unit}", self.value < self.under
+        if self.at_most:
+            yield f"at most {self.at_most:g} {self.unit}", self.value <= self.at_most
+
+
+def figure_table(figures):
+    header = ["Figure", "Value", "Compared with", "Ratio", "Target"]
+    return markdown([header, ["---", *["--:"] * 3, "---"], *map(figure_cells, figures)])
+
+
+def figure_cells(figure):
+    def amount(value):
+        places = {"s": 3, "files": 0}.get(figure.unit, 1)
+        return f"{value:,.{places}f} {figure.unit}"
+
+    other = "" if figure.other is None else f"{amount(figure.other)} {figure.beside}"
+    ratio = f"{figure.value / figure.other:.2f}x" if figure.other else ""
+    return [figure.name, amount(figure.value), other, ratio, verdicts(figure)]
+
+
+def verdicts(result):
+    return "; ".join(f"{text}: {'met' if met else '**missed**'}" for text, met in result.targets())
+
+
 def table(results):
     header = ["Run", "Time", "Memory", "Peer time", "Peer memory", "Faster", "Smaller"]
     header += ["Floor", "Target"]
-    lines = [header, ["---", *["--:"] * 7, "---"], *map(cells, results)]
+    return markdown([header, ["---", *["--:"] * 7, "---"], *map(cells, results)])
+
+
+def markdown(lines):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -64,10 +108,9 @@ def cells(result):
     if result.peer:
         ratios = f"{result.speed_ratio:.1f}x", f"{result.memory_ratio:.1f}x"
         comparison = [*cost_cells(result.peer), *ratios]
-    targets = [f"{text}: {'met' if met else '**missed**'}" for text, met in result.targets()]
     least = result.floor and result.floor.seconds
     floor = least and f"{result.cost.seconds / least:.1f}x {least:.3f} s"
-    return [result.name, *cost_cells(result.cost), *comparison, floor or "", "; ".join(targets)]
+    return [result.name, *cost_cells(result.cost), *comparison, floor or "", verdicts(result)]
 
 
 def cost_cells(cost):

@@ -1,4 +1,4 @@
-"""What is measured. To add a benchmark, write a generator of `Result`s under `@scenario`."""
+"""What is measured. A benchmark is a generator of `Result`s or `Figure`s under `@scenario`."""
 
 import functools
 import itertools
