@@ -14,8 +14,36 @@ if TYPE_CHECKING:
     from journal.effects.steps import Conflict, Content
     from journal.engine import Journal, Stopped, UnreadableLog
     from journal.log import Log
+    from journal.packs.bundle import bundle_bytes
+    from journal.packs.disk import PackedDisk
+    from journal.packs.folder import PackFolder, Unpacked
+    from journal.packs.format import PackRecord, Piece, Slice, pack_bytes
+    from journal.packs.names import (
+        SEALED,
+        BadPack,
+        inside_bundle,
+        new_pack_name,
+        packed_path,
+        parse_packed,
+        serial_of,
+    )
+    from journal.packs.streams import sealed, unsealed
+    from journal.packs.tally import Tally
     from journal.protocol import COMPLETED, ROLLED_BACK, Protocol
-    from journal.records import Append, Copy, Drop, Edit, Effect, Group, Intent, Move, Vouch
+    from journal.records import (
+        Append,
+        Copy,
+        Discard,
+        Drop,
+        Edit,
+        Effect,
+        Group,
+        Intent,
+        Move,
+        Pack,
+        Part,
+        Vouch,
+    )
     from journal.reporting import Progress, explain, quiet
 else:
     load_on_first_use(globals())

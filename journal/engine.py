@@ -148,19 +148,25 @@ class Journal:
         contents: Mapping[str, Content],
         guard: Guard,
         progress: Progress = quiet,
+        *,
+        alongside: bool = False,
     ) -> Log:
-        """Run an operation whose groups passed `preflight`. Return its log, even if rolled back."""
+        """Run an operation whose groups passed `preflight`. Return its log, even if rolled back.
+
+        With `alongside` it starts while others are unfinished, so must touch none of their files.
+        """
         protocol = self.protocols[intent.op_type]
         assert all(protocol.admits(effect) for g in intent.groups for effect in g.effects)
         assert REMEMBERED in protocol.phases or not intent.settings
         assert not self._outside_roots(intent.groups, intent.roots)
-        if blocking := self.unfinished():
+        if (blocking := self.unfinished()) and not alongside:
             raise Unfinished(blocking[0].op_id)
-        catalog, op_id = self._catalog(), os.urandom(4).hex()
+        catalog = Catalog(self.disk, self.ops_folder) if blocking else self._catalog()
+        op_id = os.urandom(4).hex()
         new_folders = self._missing_folders(intent.groups)
         planned = Planned(FORMAT, op_id, intent, new_folders, protocol.version)
         # Undo orders operations by this time, so it must rise even if the clock is set back.
-        newest = catalog.totals.newest
+        newest = blocking[0] if blocking else catalog.totals.newest
         now = max(time.time_ns() // 1_000_000, newest.started_at + 1 if newest else 0)
         folder = os.path.join(self.ops_folder, op_id)
         catalog.invalidate()
@@ -169,6 +175,8 @@ class Journal:
             log = Log.begin(self.disk, folder, planned, now, self.protocols)
             operation = Operation(self.disk, log, contents, guard, self.remember, progress)
             _drive(operation, interruption=None)
+        if blocking:
+            return log  # there is a catalog only while every operation is finished
         with suppress(OSError, ValueError):  # housekeeping: the next operation tries again
             expire(catalog, now)
             catalog.add(log)

@@ -8,11 +8,25 @@ from journal.disk import own_files
 from journal.disk.interface import Disk
 from journal.effects.appending import AppendSteps
 from journal.effects.moving import DropSteps, MoveSteps
+from journal.effects.packing import DiscardSteps, PackSteps
 from journal.effects.removal import Removal, remove_guarded
 from journal.effects.replacing import CopySteps, EditSteps
 from journal.effects.steps import Conflict, Content, Site, Steps
 from journal.log import Log
-from journal.records import Append, Copy, Drop, Edit, Effect, Group, Kept, LeftOut, Move, paths_of
+from journal.records import (
+    Append,
+    Copy,
+    Discard,
+    Drop,
+    Edit,
+    Effect,
+    Group,
+    Kept,
+    LeftOut,
+    Move,
+    Pack,
+    paths_of,
+)
 from journal.reporting import Progress, explain
 
 # Raises Conflict unless each of these named conditions holds.
@@ -31,6 +45,8 @@ _STEPS: dict[type, type[Steps[Any]]] = {
     Edit: EditSteps,
     Append: AppendSteps,
     Drop: DropSteps,
+    Pack: PackSteps,
+    Discard: DiscardSteps,
 }
 # Windows errors for a file that another program has open. That passes, so recovery stops to wait.
 _HELD_OPEN = (32, 1175, 1176)
@@ -48,7 +64,7 @@ def edits_in(group: GroupSteps) -> GroupSteps:
 
 
 def files_in(group: GroupSteps) -> GroupSteps:
-    """The steps of a group's moves, copies, appends and drops: all but its edits."""
+    """The steps of a group's effects, apart from its edits."""
     return [steps for steps in group if not isinstance(steps.effect, Edit)]
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-FORMAT = 2
-READABLE_FORMATS = (1, 2)  # format 2 only adds fields
+FORMAT = 3
+READABLE_FORMATS = (1, 2, 3)  # format 2 only adds fields, and format 3 effects
 
 
 class _Effect(Struct, frozen=True, omit_defaults=True, tag=str.lower, tag_field="effect"):
@@ -66,7 +66,37 @@ class Drop(_Effect, frozen=True):
     once_appended: bool = False  # the keeper holds it only after this group's append
 
 
-Effect = Move | Copy | Edit | Append | Drop
+class Part(Struct, frozen=True, array_like=True):
+    """A file that goes into a pack as `name`. Its first `size` bytes have this `Tally` digest."""
+
+    name: str
+    source: str
+    size: int
+    digest: str
+
+
+class Pack(_Effect, frozen=True):
+    """Create a pack or a bundle. Encrypted bytes have no digest in advance, so none is given."""
+
+    parts: tuple[Part, ...]
+
+
+class Discard(_Effect, frozen=True):
+    """Remove the pack at `path`, then those `earlier` in its folder, if all in them is kept."""
+
+    earlier: tuple[str, ...] = ()
+    successor: str | None = None  # the pack beside them into which they were merged
+    keepers: dict[str, str] = {}  # without one: the file that holds each name in them
+    # For the journal to copy, by digest: their records, then small files that nothing else holds.
+    saved: tuple[str, ...] = ()
+
+    @property
+    def packs(self) -> tuple[str, ...]:
+        """The paths of all the packs, newest first."""
+        return self.path, *self.earlier
+
+
+Effect = Move | Copy | Edit | Append | Drop | Pack | Discard
 
 
 class Group(Struct, frozen=True, omit_defaults=True):
@@ -142,11 +172,13 @@ class Entry(Struct, frozen=True):
 
 
 def paths_of(effect: Effect) -> tuple[str, ...]:
-    """Every path that the effect names: its target, then any source or keeper."""
+    """The effect's target, then any source or keeper. A pack's parts are only ever read."""
     if isinstance(effect, Move | Copy):
         return effect.path, effect.source
     if isinstance(effect, Append) and effect.source:
         return effect.path, effect.source
     if isinstance(effect, Drop) and effect.keeper:
         return effect.path, effect.keeper
+    if isinstance(effect, Discard):
+        return *effect.packs, *filter(None, [effect.successor]), *effect.keepers.values()
     return (effect.path,)

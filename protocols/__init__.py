@@ -6,17 +6,20 @@ A declaration names the effects that the operation may have, and the phases that
 
 from protocols.declaring import (
     adds,
+    backs_up,
     creates,
     declare,
     edits,
+    merges,
     places,
     relocates,
     remembering,
     replaces,
+    shares,
     takes_away,
     writes,
 )
-from protocols.phases import append
+from protocols.phases import append, remember
 
 _DECLARED = (
     declare("move", relocates, stamped=append),  # files sessions under another directory
@@ -28,8 +31,10 @@ _DECLARED = (
     remembering(declare("repair", lambda effect: True, stamped=append)),  # mends doctor's findings
     declare("mirror", edits),  # adds, refreshes and removes rows and deletion markers
     declare("tidy", replaces),  # archives rows, or brings them back
-    remembering(declare("share", adds, stamped=append)),  # publishes and imports sessions
-    remembering(declare("restore", adds, stamped=append)),  # gets a session from the library
+    remembering(declare("share", shares, stamped=append)),  # publishes and imports sessions
+    declare("backup", backs_up, remembered=remember),  # publishes, and may install the hook
+    declare("merge", merges, remembered=remember),  # puts one pack in the place of many small ones
+    remembering(declare("restore", adds, stamped=append)),  # gets sessions from the library
     remembering(declare("prune", takes_away)),  # removes copies contained in another machine's
     remembering(declare("exclude", takes_away)),  # withdraws copies contained in local files
     remembering(declare("library-move", places)),  # copies the library to another folder

@@ -8,7 +8,7 @@ from transitions import Machine
 from journal import protocol
 from journal.operation import Work
 from journal.protocol import ABORTING, COMMITTED, COMPLETED, PLANNED, ROLLED_BACK, Protocol
-from journal.records import Append, Copy, Drop, Edit, Effect
+from journal.records import Append, Copy, Discard, Drop, Edit, Effect, Pack
 from protocols import phases, rollback
 
 STAGED = "staged"
@@ -75,9 +75,24 @@ def adds(effect: Effect) -> bool:
     return places(effect) or isinstance(effect, Append)
 
 
+def backs_up(effect: Effect) -> bool:
+    """Whether the effect creates a pack, or writes a small file."""
+    return isinstance(effect, Pack) or writes(effect)
+
+
+def shares(effect: Effect) -> bool:
+    """Whether the effect creates a pack, or `adds`."""
+    return isinstance(effect, Pack) or adds(effect)
+
+
+def merges(effect: Effect) -> bool:
+    """Whether the effect creates a pack, or removes those that a later one stands for."""
+    return isinstance(effect, Pack) or (isinstance(effect, Discard) and bool(effect.successor))
+
+
 def takes_away(effect: Effect) -> bool:
-    """Whether the effect only removes a file."""
-    return isinstance(effect, Drop) or (isinstance(effect, Edit) and effect.after is None)
+    """Whether the effect only removes files."""
+    return isinstance(effect, Drop | Discard) or (isinstance(effect, Edit) and effect.after is None)
 
 
 def edits(effect: Effect) -> bool:
@@ -91,5 +106,5 @@ def writes(effect: Effect) -> bool:
 
 
 def relocates(effect: Effect) -> bool:
-    """Whether a move may have this effect: any but creating or removing a small file."""
-    return not edits(effect) or replaces(effect)
+    """Whether a move may have this effect: none on packs, nor making or removing a row."""
+    return not isinstance(effect, Edit | Pack | Discard) or replaces(effect)

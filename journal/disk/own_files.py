@@ -56,6 +56,11 @@ def sweep_drafts(disk: Disk, folder: str, is_running: Callable[[int], bool]) -> 
                 disk.unlink(os.path.join(folder, name))
 
 
+def remove(disk: Disk, path: str) -> None:
+    """Remove one of ccs's own notes, which holds nothing of the user's."""
+    disk.unlink(path)
+
+
 def remove_folder(disk: Disk, folder: str) -> None:
     """Remove a flat folder of the journal's own, with its files."""
     for name in disk.names(folder):

@@ -1,11 +1,12 @@
 """The guarded removal: the only code that unlinks a file outside the journal's own folder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from journal.disk.interface import Disk
+from journal.disk.private_names import parse_private_name
 from journal.effects.evidence import holds, is_blank_staging, starts_with
 from journal.records import Kept
 
@@ -14,10 +15,11 @@ class Removal(NamedTuple):
     """A name to remove, and where to look for its content."""
 
     path: str
-    aside: str  # the same as `path` for a file that already has a private name
+    aside: str  # the same as `path` for a pack, or a file that has a private name
     keepers: tuple[str, ...] = ()  # files of which one must hold its content
     exactly: bool = False  # the keeper must be identical: a shorter row may be half saved
     draft: bool = False  # the staged form of an edit, which needs no keeper
+    judge: Callable[[str], bool] | None = None  # for a pack: reads it and its keepers
 
 
 def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:
@@ -27,7 +29,7 @@ def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:
     no keeper can be the same name by another route. The removals are not made durable.
     """
     present = [r for r in removals if disk.stat(r.aside) or disk.stat(r.path)]
-    keepers = [keeper for removal in present for keeper in removal.keepers]
+    keepers = dict.fromkeys(keeper for removal in present for keeper in removal.keepers)
     disk.sync(dict.fromkeys([*keepers, *map(os.path.dirname, keepers)]))
     return [kept for removal in present if (kept := _remove(disk, removal))]
 
@@ -35,6 +37,8 @@ def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:
 def may_unlink(disk: Disk, removal: Removal) -> bool:
     """Whether the file at `removal.aside` can go without loss. Every removal follows this rule."""
     path, keepers = removal.aside, removal.keepers
+    if removal.judge:
+        return removal.judge(path)
     if removal.exactly:
         return any(starts_with(disk, k, path) and starts_with(disk, path, k) for k in keepers)
     return (
@@ -76,4 +80,5 @@ def _settle(disk: Disk, removal: Removal) -> Kept | None:
         except FileExistsError:  # the file that took its name may hold it
             left = remove_guarded(disk, [Removal(removal.aside, removal.aside, (removal.path,))])
             return left[0] if left else None
-    return Kept(removal.aside, f"{why}; left under a private name")
+    hidden = parse_private_name(removal.aside) is not None
+    return Kept(removal.aside, why + "; left under a private name" * hidden)

@@ -102,7 +102,7 @@ class Steps(Generic[E]):
         return Removal(self.private(role), self.private(role), tuple(filter(None, keepers)))
 
     def content(self, digest: str) -> Iterable[bytes]:
-        """The new bytes that have this digest, in chunks. A recovery does not have them."""
+        """The new bytes with this digest, or for this pack. A recovery does not have them."""
         content = self.site.contents[digest]
         return [content] if isinstance(content, bytes) else content()
 
