@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct, field
 
-from ccs.messages import cannot_read, refuse
+from ccs.messages import Refusal, cannot_read, refuse
 from journal import Disk, codec, own_files
 
 FORMAT = 1
@@ -28,6 +28,7 @@ class Settings(Stored):
     library: str | None = None
     libraries: list[str] = field(default_factory=list)  # all that were used: undo may touch them
     agreed_clouds: list[str] = field(default_factory=list)  # synced libraries with consent
+    consents: list[str] = field(default_factory=list)  # a backup's, by content and profile
     machine: str | None = None
     machine_id: str = ""
     former_machine_ids: list[str] = field(default_factory=list)
@@ -48,6 +49,7 @@ class SettingsChange(Struct, omit_defaults=True):
     library: str | None = None  # only if no part of the operation was held back
     libraries: list[str] = field(default_factory=list)
     agreed_clouds: list[str] = field(default_factory=list)
+    consents: list[str] = field(default_factory=list)
     maps: dict[str, str] = field(default_factory=dict)
     excluded: list[str] = field(default_factory=list)
 
@@ -55,7 +57,7 @@ class SettingsChange(Struct, omit_defaults=True):
         """Make this change in the settings. Making it twice does no harm."""
         settings.library = self.library or settings.library
         settings.maps |= self.maps
-        for name in ("libraries", "agreed_clouds", "excluded"):
+        for name in ("libraries", "agreed_clouds", "consents", "excluded"):
             if added := getattr(self, name):
                 setattr(settings, name, sorted({*getattr(settings, name), *added}))
 
@@ -80,6 +82,40 @@ class Seen(Stored):
     file_name = "seen.json"
     held: dict[str, str] = field(default_factory=dict)  # copies that add nothing to ours
     agreed: dict[str, dict[str, Any]] = field(default_factory=dict)  # as in the baseline
+    sides: dict[str, str] = field(default_factory=dict)  # copies whose side files add nothing
+
+
+class Key(Struct, frozen=True):
+    """An age key of one library, with the name and the bytes of its wrapped form there."""
+
+    library: str
+    name: str
+    secret: str
+    wrapped: bytes
+
+
+class Keys(Stored):
+    """The keys of encrypted libraries, unwrapped so that the hook needs no passphrase."""
+
+    file_name = "keys.json"
+    keys: list[Key] = field(default_factory=list)
+
+
+class Checked(Stored):
+    """What `backup` last read in full: by a copy's folder, a digest of its files' times."""
+
+    file_name = "checked.json"
+    copies: dict[str, str] = field(default_factory=dict)
+
+
+class Automatic(Stored):
+    """When the work that needs no command was last done, in epoch milliseconds."""
+
+    file_name = "automatic.json"
+    backed_up: dict[str, int] = field(default_factory=dict)  # in full, by profile and library
+    since: int = 0  # the first time that all was safe, or that the hook ran
+    ran: int = 0  # the latest
+    merged: int = 0
 
 
 S = TypeVar("S", bound=Stored)
@@ -121,6 +157,12 @@ class StoredFiles:
         yield value
         if codec.encode(value) != before:
             self.save(value)
+
+    def load_or_empty(self, kind: type[S]) -> S:
+        """As `load`, for a file that only saves work: a damaged one counts as empty."""
+        with suppress(Refusal):
+            return self.load(kind)
+        return kind()
 
     def save(self, value: Stored) -> None:
         """Replace the value's file, whole and durably."""

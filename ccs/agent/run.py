@@ -9,6 +9,7 @@ from ccs.core.applying import apply
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.history.recovery import recover
+from ccs.library.publishing.merging import merge_packs
 from ccs.library.share import plan_share
 from ccs.messages import Refusal, count, refuse, suggest
 from ccs.sidebars.mirror.planner import MirrorOptions, plan_mirror
@@ -105,6 +106,7 @@ def _mirror(workspace: Workspace, options: AgentOptions, run: AgentRun) -> None:
 
 def _share(workspace: Workspace, options: AgentOptions, run: AgentRun) -> None:
     _carry_out(workspace, plan_share(workspace), "Shared", options, run)
+    merge_packs(workspace, if_due=True)
 
 
 def _carry_out(

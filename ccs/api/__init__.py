@@ -39,10 +39,16 @@ if TYPE_CHECKING:
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo
-    from ccs.library.hook import plan_hook, publish_turn
+    from ccs.library.backup.automatic import publish_turn
+    from ccs.library.backup.planner import BackupOptions, plan_backup
+    from ccs.library.backup.restoring import RestoreOptions, plan_restore_backup
+    from ccs.library.backup.verifying import Damage, Verification, verify_backup
+    from ccs.library.hook import plan_hook
     from ccs.library.importing.restore import plan_restore
+    from ccs.library.keys import locked_keys, unlock
     from ccs.library.maintenance import include, plan_exclude, plan_library_move, plan_prune
     from ccs.library.overview import LibraryOverview, LibrarySession, library_overview
+    from ccs.library.publishing.merging import merge_packs, plan_merge
     from ccs.library.settings import (
         name_machine,
         propose_library,

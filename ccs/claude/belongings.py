@@ -14,6 +14,7 @@ class Place(Enum):
 
     BESIDE = "a session's, in the folder of its transcript"
     PROFILE = "a session's, in the profile's folder, as NAME/{id}/*"
+    BY_SLUG = "a session's, in the profile's folder, as NAME/SLUG*. The library adds the {id}"
     PROJECT = "a project's, in the folder of its transcripts, as NAME/*"
 
 
@@ -34,7 +35,9 @@ BELONGINGS = (
     Belonging(Place.BESIDE, "{id}*"),  # the transcript, subagents, saved tool results
     Belonging(Place.PROFILE, "file-history/{id}/*"),  # what a rewind restores
     Belonging(Place.PROFILE, "tasks/{id}/*", is_state=True),
-    Belonging(Place.PROJECT, "memory/*", shared=False),
+    Belonging(Place.PROFILE, "uploads/{id}/*"),
+    Belonging(Place.BY_SLUG, "plans/{id}/*.md", is_state=True),
+    Belonging(Place.PROJECT, "memory/*", shared=False),  # only a backup takes it
 )
 
 

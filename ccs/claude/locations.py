@@ -29,6 +29,12 @@ class System(Enum):
     WSL = "wsl"
 
 
+_MANAGED = {
+    System.MACOS: "/Library/Application Support/ClaudeCode",
+    System.WINDOWS: r"C:\Program Files\ClaudeCode",
+}
+
+
 class DataDir(NamedTuple):
     """A folder of the desktop app. A vacated one is what the app left behind: never write there."""
 
@@ -45,11 +51,17 @@ class Locations(Struct, frozen=True):
     data_dirs: tuple[DataDir, ...]
     own: str
     unreadable: tuple[tuple[str, str], ...] = ()  # places that could not be looked at, and why
+    managed: str | None = None  # the folder of an administrator's settings for Claude Code
 
     # Shortcuts for users of the API. Code in ccs reads `profile` instead.
     config = property(lambda self: self.profile.folder)
     claude_json = property(lambda self: self.profile.claude_json)
     projects = property(lambda self: self.profile.projects)
+
+    def profile_name(self, disk: Disk) -> str | None:
+        """The name of the profile's folder, or None if that is `~/.claude`."""
+        is_default = self.profile.folder == disk.resolve(os.path.join(self.home, ".claude"))
+        return None if is_default else os.path.basename(self.profile.folder)
 
     @property
     def claude_folders(self) -> list[str]:
@@ -100,8 +112,9 @@ def locate(
         roots = _usual_roots(search, system, environ, home, whole_machine)
     found = search.data_dirs(roots)
     profile = Profile(config, disk.resolve(os.path.join(beside_claude_json, ".claude.json")))
+    managed = _MANAGED.get(system, "/etc/claude-code") if whole_machine else None
     own = _own_folder(disk, environ, home)
-    return Locations(system, home, profile, found, own, tuple(search.unreadable.items()))
+    return Locations(system, home, profile, found, own, tuple(search.unreadable.items()), managed)
 
 
 def expand_home(path: str, home: str | None) -> str:

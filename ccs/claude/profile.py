@@ -1,17 +1,6 @@
 import os
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from journal import Disk, codec
-
-DEFAULT_RETENTION_DAYS = 30
-WARNING_DAYS = 7  # how long before Claude Code deletes a transcript ccs treats it as at risk
-
-
-class _Settings(Struct, rename="camel"):
-    cleanup_period_days: float = DEFAULT_RETENTION_DAYS
-
 
 class Profile(NamedTuple):
     """Claude Code's config folder: `~/.claude`, or the one that `CLAUDE_CONFIG_DIR` names."""
@@ -34,9 +23,12 @@ class Profile(NamedTuple):
         """The folder in which each running CLI keeps a record."""
         return os.path.join(self.folder, "sessions")
 
-    def retention_days(self, disk: Disk) -> float:
-        """How long the CLI keeps an idle transcript. Raises OSError or ValueError if unknown."""
-        try:
-            return codec.decode(disk.read(self.settings), _Settings).cleanup_period_days
-        except FileNotFoundError:
-            return DEFAULT_RETENTION_DAYS
+    @property
+    def instructions(self) -> str:
+        """The user's CLAUDE.md, which may be a link."""
+        return os.path.join(self.folder, "CLAUDE.md")
+
+    @property
+    def history(self) -> str:
+        """The prompts that the up arrow offers."""
+        return os.path.join(self.folder, "history.jsonl")

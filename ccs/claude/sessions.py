@@ -1,5 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping
-from typing import BinaryIO
+from collections.abc import Iterable, Mapping
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.transcript.facts import Transcript
@@ -16,9 +15,7 @@ class Session:
         self.transcript = max(copies, key=lambda copy: copy.stat.size, default=None)
         self.transcript_id = self.transcript.id if self.transcript else transcript_id
         self.id = (self.transcript_id or rows[0].id).lower()
-        # These two are set only for a session that is read from the library.
-        self.machine: str | None = None
-        self.open_in_library: Callable[[], BinaryIO] | None = None
+        self.machine: str | None = None  # set only for a session that is read from the library
         moments = [row.facts.last_activity or 0 for row in rows]
         self.last_activity = max(moments + [copy.last_activity for copy in copies])
 

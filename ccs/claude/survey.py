@@ -1,42 +1,62 @@
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from ccs.claude import paths
 from ccs.claude.belongings import Place, folders_in
-from ccs.claude.cache import Cache
+from ccs.claude.cache import Cache, Shelf
 from ccs.claude.desktop.rows import Row, RowFacts, read_row_facts
-from ccs.claude.desktop.sidebars import Sidebar, SidebarScan
+from ccs.claude.desktop.sidebars import UUID, Sidebar, SidebarScan
 from ccs.claude.documents import Document, read_document
 from ccs.claude.identity import Email, Identity, read_emails, read_identities
 from ccs.claude.locations import Locations, System
+from ccs.claude.retention import Retention
 from ccs.claude.running.open_sessions import LiveSessions, live_sessions
 from ccs.claude.running.processes import Process
 from ccs.claude.session_map import SessionMap
 from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
 from ccs.claude.transcript.messages import prose_turns
 from ccs.claude.transcript.projects import Projects, released_as_deleted
-from journal import Disk, Drop, Stat, Vouch, file_digest, holds, parse_private_name
+from ccs.messages import DAY_MS
+from journal import Drop, PackedDisk, Stat, Vouch, file_digest, holds, parse_private_name
+
+
+class Focus(NamedTuple):
+    """One session, for a survey that must cost the same however many others there are."""
+
+    id: str
+    rows: Collection[str] | None  # the ids of the rows that may open it; None if any may
 
 
 class Survey(SessionMap):
     """One look at all of Claude's files. Planners read through it and never touch the disk."""
 
     def __init__(
-        self, disk: Disk, locations: Locations, processes: Callable[[], Sequence[Process]]
+        self,
+        disk: PackedDisk,
+        locations: Locations,
+        processes: Callable[[], Sequence[Process]],
+        focus: Focus | None = None,
     ) -> None:
         self.disk, self.locations = disk, locations
         self.profile = locations.profile
         self.now = time.time_ns() // 1_000_000
         self._processes = processes
         self._gone: dict[str, bool] = {}
-        cache = Cache(disk, locations.own, RowFacts, TranscriptFacts)
-        scan = SidebarScan(disk, cache.rows)
+        cache = None if focus else Cache(disk, locations.own, RowFacts, TranscriptFacts)
+        scan = SidebarScan(disk, cache.rows if cache else Shelf({}), focus.rows if focus else None)
         self.all_sidebars = [found for d in locations.data_dirs for found in scan.sidebars(d)]
-        self.projects = Projects(disk, self.profile, cache.transcripts)
-        cache.save()
+        if cache:
+            self.projects = Projects(disk, self.profile, cache.transcripts)
+            cache.save()
+        elif focus:
+            rows = (row for sidebar in self.all_sidebars for row in sidebar.rows)
+            own = (row for row in rows if row.facts.opens == focus.id.lower())
+            earlier = filter(UUID.fullmatch, (each for row in own for each in row.facts.lineage))
+            self.projects = Projects(disk, self.profile, Shelf({}), [focus.id, *earlier])
         real = {sidebar.path for sidebar in self.all_sidebars}
         # Leave out the sidebars that the app has left, and links to one that is listed anyway.
         sidebars = [
@@ -65,6 +85,17 @@ class Survey(SessionMap):
     def live(self) -> LiveSessions:
         """The CLIs that are running, and the sessions that they have open."""
         return live_sessions(self.disk, self.profile, self.locations.system, self._processes)
+
+    @cached_property
+    def retention(self) -> Retention:
+        """How long Claude Code keeps transcripts, by the user's and each project's settings."""
+        directories = filter(None, (session.directory for session in self.sessions))
+        return Retention(self.disk, self.locations, (d for d in directories if "\0" not in d))
+
+    def days_left(self, transcript: Transcript) -> float:
+        """How long until Claude Code may delete a transcript, if it stays idle."""
+        idle_days = (self.now - transcript.mtime) / DAY_MS
+        return self.retention.days_left(transcript.facts.entrypoint, idle_days)
 
     @property
     def unreadable(self) -> dict[str, str]:
@@ -153,7 +184,8 @@ class Survey(SessionMap):
         for folder in (os.path.dirname(profile.claude_json), *self.locations.claude_folders):
             with suppress(OSError):
                 found |= {os.path.join(folder, name) for name in self.disk.names(folder)}
-        by_id = (os.path.join(profile.folder, name) for name in folders_in(Place.PROFILE))
+        kinds = (*folders_in(Place.PROFILE), *folders_in(Place.BY_SLUG))
+        by_id = (os.path.join(profile.folder, name) for name in kinds)
         for folder in (*projects.names, *by_id):
             with suppress(OSError):
                 found |= {os.path.join(folder, e.relative) for e in projects.tree(folder, "")}

@@ -65,7 +65,8 @@ def _show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> No
     files = files_changed(outcome)
     if outcome.result == "completed":
         undo = f"ccs undo {f'--id {outcome.op_id} ' if outcome.op_type == 'undo' else ''}--apply"
-        way_back = f" `{undo}` takes it back." if outcome.undoable else ""
+        what = "the hook's change" if outcome.op_type == "backup" else "it"
+        way_back = f" `{undo}` takes {what} back." if outcome.undoable else ""
         out.line(f"Done: {files}, operation {outcome.op_id}.{way_back}", "green")
     elif outcome.result == "nothing_to_do":
         nothing = "Nothing was changed." if outcome.held else "Nothing to do."

@@ -1,10 +1,11 @@
 """`ccs share` and `ccs library`: sharing sessions between machines through a folder."""
 
 from ccs import api
-from ccs.cli.changes import changing
-from ccs.cli.command import AT_ONCE, DONE, SESSION, Call, Command, days, flag, options, value
+from ccs.cli.changes import carry_out, changing
+from ccs.cli.command import APPLY, AT_ONCE, DONE, SESSION, Call, Command, days, flag, options, value
 from ccs.cli.library_hook import HOOK
 from ccs.cli.listing import show_warnings
+from ccs.cli.passphrase import unlock_if_needed
 from ccs.messages import count, short
 from ccs.views import units
 
@@ -13,10 +14,21 @@ _FOLDER = value("dir", "DIR", "a folder of its own")
 _WHAT = value("what", "SESSION|DIR", "one session, or a project's directory")
 
 
+def _share(call: Call) -> int:
+    unlock_if_needed(call, call.args.dir)
+    exit_code = carry_out(
+        call, api.plan_share(call.workspace, options(api.ShareOptions, call.args))
+    )
+    if call.args.apply:
+        api.merge_packs(call.workspace, if_due=True)
+    return exit_code
+
+
 def _library(call: Call) -> int:
     out, library = call.out, api.library_overview(call.workspace)
     out.document(library)
-    out.line(f"Folder:  {library.folder}{f' (synced by {library.cloud})' if library.cloud else ''}")
+    marks = ["encrypted"] * library.encrypted + [f"synced by {library.cloud}"] * bool(library.cloud)
+    out.line(f"Folder:  {library.folder}" + f" ({', '.join(marks)})" * bool(marks))
     out.line(f"Machine: {library.machine}")
     out.line(f"Holds:   {count(len(library.sessions), 'session')}, {units.size(library.size)}")
     for excluded in library.excluded:
@@ -31,12 +43,13 @@ def _library(call: Call) -> int:
     if rows:
         out.table(["ID", "AGE", "TITLE", "LAST USED ON", "COPIES", "SIZE", "HERE"], rows, [2, 4])
     else:
-        out.line("`ccs share --apply` fills it.")
+        out.line("`ccs backup --auto --apply` fills it.")
     show_warnings(out, library.warnings)
     return DONE
 
 
 def _use(call: Call) -> int:
+    unlock_if_needed(call, call.args.dir)
     return _saved(call, api.use_library(call.workspace, call.args.dir, yes=call.args.yes))
 
 
@@ -118,7 +131,7 @@ _SUBCOMMANDS = [
     HOOK,
 ]
 COMMANDS = [
-    changing(
+    Command(
         "share",
         "publish this machine's sessions to the library, and import other machines'",
         "ccs share --apply",
@@ -140,7 +153,8 @@ COMMANDS = [
             action="append",
         ),
         _YES,
-        plan=lambda space, args: api.plan_share(space, options(api.ShareOptions, args)),
+        APPLY,
+        run=_share,
     ),
     Command(
         "library",

@@ -1,19 +1,15 @@
 """`ccs library hook`: the Claude Code hook that publishes a session after every turn."""
 
-import os
 import sys
 from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
 from ccs import api
-from ccs.claude.desktop.sidebars import UUID
 from ccs.cli.changes import changing
 from ccs.cli.command import DONE, REFUSED, Call, Command, value
 from ccs.core.background_log import log_path
-from journal import codec
-
-_WINDOWS_NO_WINDOW_OWN_GROUP = 0x08000000 | 0x00000200
+from ccs.launchers.hook import start_for_event
 
 
 def _plan(workspace: api.Workspace, args: Namespace, *, install: bool) -> api.Plan:
@@ -29,27 +25,10 @@ def _run(call: Call) -> int:
             call.out.warn(f"It was not published. The last line of {log} says why.")
         return DONE if published else REFUSED
     started = False
-    with suppress(OSError, ValueError):
-        session_id = codec.decode(sys.stdin.buffer.read(), dict).get("session_id")
-        if isinstance(session_id, str) and UUID.fullmatch(session_id):
-            _start_detached([*call.argv, "--session", session_id])
-            started = True
+    with suppress(OSError):  # this is what an earlier release's hook runs
+        started = start_for_event(sys.stdin.buffer.read(), call.argv, {})
     call.out.document({"started": started})
     return DONE
-
-
-def _start_detached(arguments: list[str]) -> None:
-    """Start ccs detached: Claude Code waits for a hook's output, and kills its group on exit."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "ccs", *arguments],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=_WINDOWS_NO_WINDOW_OWN_GROUP if os.name == "nt" else 0,
-    )
 
 
 HOOK = Command(

@@ -95,9 +95,10 @@ def _overview(
     say = out.redactor.message
     yield say(f"{session.id} {quoted(session.title, longest=300)}")
     yield f"Project:    {out.redactor.directory(session.cwd) if session.cwd else 'unknown'}"
-    if session.path:
+    if session.size is not None:
+        where = session.path or "in packs"
         yield say(
-            f"Transcript: {session.path} ({units.size(session.size or 0)}, {count(total, 'turn')})"
+            f"Transcript: {where} ({units.size(session.size)}, {count(total, 'turn')})"
         ) + library_suffix(out, session)
     else:
         yield f"Transcript: {_absence(session)}"
@@ -130,7 +131,7 @@ def _next_command(out: Output, session: api.SessionDetail) -> str:
 
 def _markdown(out: Output, session: api.SessionDetail, turns: Iterable[api.Turn]) -> Iterator[str]:
     yield f"# {out.redactor.title(' '.join((session.title or 'Untitled').split()))}"
-    if not session.path:
+    if session.size is None:
         yield from ("", f"The transcript is {_absence(session)}, so there is nothing to show.")
     if session.resume:
         yield from ("", f"    {_next_command(out, session)}")

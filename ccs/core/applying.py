@@ -10,7 +10,7 @@ from ccs.core.outcomes import Held, Outcome, changes_of, held_from, held_in
 from ccs.core.plan import Plan
 from ccs.core.undoable import can_undo
 from ccs.core.workspace import Workspace
-from ccs.messages import Refusal, refuse
+from ccs.messages import Problem, Refusal, refuse
 from ccs.stored import Settings, SettingsChange
 from journal import COMPLETED, Conflict, Group, Intent, Journal, Log, Progress, quiet
 
@@ -23,7 +23,7 @@ def preview(workspace: Workspace, plan: Plan) -> Outcome:
     if groups and not problem:
         problem = unwritable_journal(journal) or objection(workspace, plan.guards)
     outcome.refusal = workspace.wording.text(problem.words) if problem else None
-    return outcome
+    return _concluded(workspace, plan, outcome, applied=False)
 
 
 def apply(
@@ -39,9 +39,27 @@ def apply(
     The log records `command`, and `background` if no person asked. `progress` is called with
     (phase, done, total). Check the outcome's `result` and `held`: a rollback does not raise.
     """
+    plan.prepare()
+    outcome = _apply(workspace, plan, command, progress, background)
+    return outcome if outcome.refusal else _concluded(workspace, plan, outcome, applied=True)
+
+
+def _concluded(workspace: Workspace, plan: Plan, outcome: Outcome, *, applied: bool) -> Outcome:
+    held = {each.subject for each in outcome.held}
+    outcome.notes += map(workspace.wording.text, plan.conclude(held, applied))
+    return outcome
+
+
+def _apply(
+    workspace: Workspace, plan: Plan, command: Sequence[str], progress: Progress, background: bool
+) -> Outcome:
     journal = workspace.journal()
+
+    def blocked() -> Problem | None:
+        return None if plan.alongside else blocking_operation(journal)
+
     if not plan.groups and not plan.undoes:
-        if blocker := blocking_operation(journal):
+        if blocker := blocked():
             raise Refusal(blocker)
         if plan.settings != SettingsChange():
             with changing_settings(workspace) as settings:
@@ -50,7 +68,7 @@ def apply(
         return _ready(workspace, journal, plan)[1]
     with exclusive(journal):
         guards = sorted(plan.guards) if plan.groups else []
-        if refusal := blocking_operation(journal) or objection(workspace, guards):
+        if refusal := blocked() or objection(workspace, guards):
             raise Refusal(refusal)
         groups, outcome = _ready(workspace, journal, plan)
         change = _change_for(plan, outcome)
@@ -72,11 +90,13 @@ def apply(
             plan.undoes,
             background,
             (*plan.context, *plan.warnings, *plan.notes),
-            tuple(change.libraries),
+            tuple(dict.fromkeys([*change.libraries, *plan.reaches])),
             msgspec.to_builtins(change),
         )
         plan.before(outcome.notes)
-        log = journal.run(intent, plan.contents, guard_for(workspace), progress)
+        log = journal.run(
+            intent, plan.contents, guard_for(workspace), progress, alongside=plan.alongside
+        )
         if log.state == COMPLETED:
             plan.after(log)
     return add_result(log, outcome)
@@ -112,7 +132,8 @@ def guard_for(workspace: Workspace) -> Callable[[tuple[str, ...]], None]:
 
 def _ready(workspace: Workspace, journal: Journal, plan: Plan) -> tuple[list[Group], Outcome]:
     """The groups that can start now, and the outcome if they were all to succeed."""
-    blocked = {held.group: held.why for held in journal.preflight(plan.groups, plan.libraries)}
+    roots = (*plan.libraries, *plan.reaches)
+    blocked = {held.group: held.why for held in journal.preflight(plan.groups, roots)}
     if len(plan.groups) == 1 and blocked:
         raise refuse(
             "conflict", f"{blocked[0]}. Nothing was changed.", "Look at it, and try again."

@@ -25,10 +25,24 @@ def add_turns(
     mtime_ns: int,
 ) -> Append:
     """The effect that appends `part` of `source`, then `stamps`, if the transcript is unchanged."""
+    path, size = transcript.path, transcript.stat.size
+    return add_lines(plan, survey, path, size, source, part, mtime_ns, stamps)
+
+
+def add_lines(
+    plan: Plan,
+    survey: Survey,
+    path: str,
+    size: int,
+    source: str,
+    part: range,
+    mtime_ns: int,
+    stamps: bytes = b"",
+) -> Append:
+    """As `add_turns`, for any file of lines that is `size` bytes long."""
     lines = partial(_lines_from, survey.disk, source, part, stamps)
-    append = plan.append(transcript.path, transcript.stat.size, lines, mtime_ns)
-    follows = survey.digest(transcript.path, transcript.stat.size)
-    return structs.replace(append, follows=follows, source=source)
+    append = plan.append(path, size, lines, mtime_ns)
+    return structs.replace(append, follows=survey.digest(path, size), source=source)
 
 
 def join_halves(plan: Plan, survey: Survey, transcript: Transcript, half: str) -> list[Effect]:

@@ -1,20 +1,23 @@
 """The one lock that every change takes, and the states of the journal that block a change."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from ccs.core.workspace import Workspace
 from ccs.messages import RECOVER, RUN_RECOVER, Problem, Refusal, Text, refuse, suggest, why
 from ccs.stored import Settings
 from journal import Busy, Journal, Log, Stopped, UnreadableLog, own_files
 
+_BRIEF_WAIT = 1.0  # seconds: long enough for a change by the hook
+
 
 @contextmanager
 def exclusive(journal: Journal) -> Iterator[None]:
     """Hold the journal's lock for a block. A busy lock or a disk error becomes a `Refusal`."""
     try:
-        with journal.locked():
+        with waiting_for(journal.locked, _BRIEF_WAIT):
             _sweep_drafts(journal)
             yield
     except Busy:
@@ -26,6 +29,22 @@ def exclusive(journal: Journal) -> Iterator[None]:
         raise refuse("stopped", f"Stopped halfway: {error}. Nothing is lost.", step) from None
     except OSError as error:
         raise Refusal(_no_journal(journal, why(error))) from None
+
+
+@contextmanager
+def waiting_for(lock: Callable[[], AbstractContextManager[None]], seconds: float) -> Iterator[None]:
+    """Hold a lock for a block, trying for this long before raising Busy."""
+    deadline = time.monotonic() + seconds
+    with ExitStack() as held:
+        while True:
+            try:
+                held.enter_context(lock())
+                break
+            except Busy:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+        yield
 
 
 @contextmanager

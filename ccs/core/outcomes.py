@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ccs.core.plan import Hold, about_of
 from ccs.messages import Wording
-from journal import Append, Copy, Drop, Edit, Effect, Group, Log, Move
+from journal import Append, Copy, Discard, Drop, Edit, Effect, Group, Log, Move, Pack
 
 Result = Literal["planned", "nothing_to_do", "completed", "rolled_back", "refused"]
 
@@ -70,6 +70,10 @@ def change_of(group: Group, effect: Effect) -> Change:
             action = "append"
         case Drop():
             action, source = "drop", effect.keeper
+        case Pack():
+            action = "create"
+        case Discard():
+            action, source = "drop", effect.successor
         case Edit():
             action = "remove" if not effect.after else "edit" if effect.before else "create"
     session_id, detail = about_of(group).get("session_id"), about_of(group).get("detail")
@@ -79,4 +83,9 @@ def change_of(group: Group, effect: Effect) -> Change:
 
 def changes_of(groups: Iterable[Group]) -> list[Change]:
     """Describe every effect of these groups as a `Change`, in order."""
-    return [change_of(group, effect) for group in groups for effect in group.effects]
+    return [
+        structs.replace(change_of(group, effect), path=path)
+        for group in groups
+        for effect in group.effects
+        for path in (effect.packs if isinstance(effect, Discard) else [effect.path])
+    ]

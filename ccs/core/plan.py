@@ -1,7 +1,7 @@
 """A plan: the effects that a command would have, and what it leaves alone."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypedDict, Unpack
 
@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from ccs.claude.documents import Document
 from ccs.messages import HoldBack, Problem, Words, cannot_read
 from ccs.stored import Settings, SettingsChange
-from journal import Append, Content, Edit, Effect, Group, Log, digest_of
+from journal import Append, Content, Edit, Effect, Group, Log, Pack, Part, digest_of
 
 # The conditions that are checked before an operation starts, commits or is recovered.
 APP_CLOSED = "app-closed"
@@ -72,12 +72,17 @@ class Plan:
         self.undoes: str | None = None
         self.settings = SettingsChange()
         self.libraries: tuple[str, ...] = ()  # those that it may touch
+        self.reaches: tuple[str, ...] = ()  # other places, for this operation alone
         self.identity: tuple[str | None, str] | None = None  # this machine's library name and id
+        self.alongside = False  # it only adds packs, so no unfinished operation need stop it
+        self.prepare: Callable[[], None] = lambda: None  # called first of all, outside the lock
         self.confirm: Callable[[], None] = lambda: None  # called under the lock; may refuse
         # Called just before the operation starts, with the notes that it may add to.
         self.before: Callable[[list[str]], None] = lambda notes: None
         # Called with the completed log, or with None if there was nothing to change.
         self.after: Callable[[Log | None], None] = lambda log: None
+        # Gives the last notes, from the subjects that were held and whether it was applied.
+        self.conclude: Callable[[set[str], bool], list[Words]] = lambda held, applied: []
         self._group_at: dict[str, int] = {}
 
     def add(
@@ -154,11 +159,11 @@ class Plan:
 
     def create(self, path: str, data: bytes, mtime_ns: int | None = None) -> Edit:
         """The effect that creates a file. It joins the plan only when passed to `add`."""
-        return Edit(path, None, self._keep(data), mtime_ns=mtime_ns)
+        return Edit(path, None, self.keep(data), mtime_ns=mtime_ns)
 
     def replace(self, current: Document, data: bytes, mtime_ns: int | None = None) -> Edit:
         """The effect that rewrites a file, provided that it still has the bytes of `current`."""
-        return self._edit(current, self._keep(data), mtime_ns)
+        return self._edit(current, self.keep(data), mtime_ns)
 
     def write(self, path: str, current: Document | None, data: bytes) -> Edit:
         """The effect that replaces `current`, or creates `path` if there is no file yet."""
@@ -170,13 +175,19 @@ class Plan:
 
     def append(self, path: str, offset: int, lines: Content, mtime_ns: int | None) -> Append:
         """The effect that adds `lines` to a file that was `offset` bytes long when planned."""
-        return Append(path, offset, self._keep(lines), mtime_ns)
+        return Append(path, offset, self.keep(lines), mtime_ns)
+
+    def pack(self, path: str, content: Content, parts: Iterable[Part]) -> Pack:
+        """The effect that creates a pack or a bundle from the files in `parts`."""
+        self.contents[path] = content
+        return Pack(path, tuple(parts))
+
+    def keep(self, content: Content) -> str:
+        """Hand the journal new bytes for an effect, and return the digest that names them."""
+        digest = digest_of([content] if isinstance(content, bytes) else content())
+        self.contents[digest] = content
+        return digest
 
     def _edit(self, current: Document, after: str | None, mtime_ns: int | None) -> Edit:
         stat = current.stat
         return Edit(current.path, current.digest, after, stat.permissions, mtime_ns, stat.mtime_ns)
-
-    def _keep(self, content: Content) -> str:
-        digest = digest_of([content] if isinstance(content, bytes) else content())
-        self.contents[digest] = content
-        return digest

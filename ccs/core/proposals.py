@@ -8,7 +8,7 @@ from ccs.core.outcomes import Outcome, change_of
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.messages import refuse
-from journal import Copy, Edit, Effect, Progress
+from journal import Copy, Edit, Effect, Pack, Progress
 
 STALE = "The files have changed since this plan was shown. Nothing was changed. Plan it again."
 
@@ -40,9 +40,14 @@ def propose(workspace: Workspace, planner: Callable[[Workspace], Plan]) -> Propo
 def _essence(plan: Plan) -> object:
     """The parts of a plan to compare: all but times and new bytes, which vary by the moment."""
     effects = ((group, effect) for group in plan.groups for effect in group.effects)
-    described = ((change_of(group, effect), _replaced(effect)) for group, effect in effects)
-    changes = [(c.subject, c.action, c.path, c.source, replaced) for c, replaced in described]
+    described = ((change_of(group, effect), effect) for group, effect in effects)
+    changes = [(c.subject, c.action, _target(e), c.source, _replaced(e)) for c, e in described]
     return plan.op_type, plan.undoes, changes, plan.held, plan.warnings, plan.guards
+
+
+def _target(effect: Effect) -> object:
+    """What an effect writes. A pack has a new name in every plan, so is known by its files."""
+    return {part.source for part in effect.parts} if isinstance(effect, Pack) else effect.path
 
 
 def _replaced(effect: Effect) -> str | None:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from ccs.core.plan import about_of
-from journal import COMPLETED, Drop, Group, Log
+from journal import COMPLETED, Drop, Group, Log, Pack
 
 
 def why_it_stays(group: Group) -> str | None:
     """The reason why undo can never reverse this group, if there is one."""
     for effect in group.effects:
+        if isinstance(effect, Pack):
+            return "What was backed up stays: a pack may be the only copy, or be built on."
         vouch = effect.vouch if isinstance(effect, Drop) else None
         if vouch and vouch.digest != vouch.keeper_digest:
             return "A removed copy cannot be made again: the one that stayed has other lines too."

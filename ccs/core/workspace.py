@@ -9,11 +9,11 @@ import msgspec
 from ccs.claude import paths
 from ccs.claude.locations import System, expand_home, locate, this_system
 from ccs.claude.running.processes import Process, read_processes
-from ccs.claude.survey import Survey
+from ccs.claude.survey import Focus, Survey
 from ccs.claude.transcript.folder_names import real_directory
 from ccs.messages import COMMAND_LINE, Refusal, refuse
-from ccs.stored import Settings, SettingsChange, StoredFiles
-from journal import Disk, real_disk
+from ccs.stored import Keys, Settings, SettingsChange, StoredFiles
+from journal import Disk, PackedDisk, real_disk
 
 if TYPE_CHECKING:
     from journal import Journal, Log, Protocol
@@ -52,7 +52,7 @@ class Workspace:
         `home` stands in for the home folder and makes ccs ignore the environment. `data_dirs` name
         the desktop app's folders in place of a search. The keyword-only parameters are for tests.
         """
-        self.disk = disk or real_disk()
+        self.disk = PackedDisk(disk or real_disk(), self._secrets_for)
         self.named_home = None if home is None else os.fspath(home)
         self.locations = locate(
             self.disk, system or this_system(), environ, self.named_home, data_dirs
@@ -61,13 +61,18 @@ class Workspace:
         self.wording = COMMAND_LINE  # how outcomes spell the commands that they suggest
         self._read_processes = processes
 
+    def _secrets_for(self, path: str) -> list[str]:
+        # A key counts only in its own library: one from a colleague's file could forge packs.
+        keys = self.stores.load_or_empty(Keys).keys
+        return [key.secret for key in keys if paths.is_within(path, key.library)]
+
     def processes(self) -> Sequence[Process]:
         """List the processes that are running. Raises ProcessListError if it cannot."""
         return self._read_processes(self.locations.system)
 
-    def survey(self) -> Survey:
+    def survey(self, focus: Focus | None = None) -> Survey:
         """Read the sidebars and transcripts as they are now. Each call looks again."""
-        return Survey(self.disk, self.locations, self.processes)
+        return Survey(self.disk, self.locations, self.processes, focus)
 
     def journal(self) -> "Journal":
         """Open the journal, allowed to change only Claude's files and the known libraries."""

@@ -20,6 +20,7 @@ from ccs.doctor import (
 )
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
 from ccs.doctor.leftover_search import left_behind
+from ccs.library.backup.health import trouble
 from ccs.library.library import library_if_any
 from ccs.messages import REPAIR, count
 from ccs.sidebars.signed_in import require_writable
@@ -28,6 +29,7 @@ from journal import Log, UnreadableLog
 
 # In the order of the report, the most serious first.
 CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
+    expiring.check_backup,
     setup.check_readable,
     leftovers.check,
     rows.check_damage,
@@ -49,6 +51,8 @@ def diagnose(workspace: Workspace) -> list[Diagnosis]:
     found = workspace.journal().operations()
     untidy = any(isinstance(operation, UnreadableLog) or operation.kept for operation in found)
     checkup = _begin(workspace, workspace.survey(), found, thorough=untidy)
+    failing = trouble(workspace, checkup.survey, thorough=True)
+    checkup = checkup._replace(backup_trouble=failing)
     # Half-moved, a session looks wrong in ways that recovery puts right.
     logs = (log for log in checkup.operations if isinstance(log, Log))
     under_way = {
@@ -78,7 +82,7 @@ def plan_repair(
     """Plan one operation that mends all it can. New rows go to `store`, or the signed-in one."""
     survey = survey_to_change(workspace)
     checkup = _begin(workspace, survey, workspace.journal().unfinished(), thorough=True)
-    settings = workspace.stores.load(Settings) if checkup.library else Settings()
+    settings = checkup.settings
     named = [] if store is None else [require_writable(choose_sidebar(survey, store))]
     mending = _mend(checkup, named or survey.sidebars)
     lost_transcripts.mend(mending, settings.maps)
@@ -95,7 +99,13 @@ def _begin(
 ) -> Checkup:
     unfinished = [operation for operation in found if not operation.finished]
     left = left_behind(workspace, survey, {each.op_id for each in unfinished}, thorough=thorough)
-    return Checkup(survey, unfinished, left, library_if_any(workspace))
+    return Checkup(
+        survey,
+        unfinished,
+        left,
+        library_if_any(workspace),
+        workspace.stores.load_or_empty(Settings),
+    )
 
 
 def _mend(checkup: Checkup, sidebars: Sequence[Sidebar]) -> Mending:

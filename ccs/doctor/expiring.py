@@ -1,34 +1,70 @@
-"""Transcripts that Claude Code is about to delete. Publishing them keeps them."""
+"""Whether sessions are backed up, and the transcripts that Claude Code is about to delete."""
 
 from collections.abc import Iterator
 
-from ccs.claude.profile import WARNING_DAYS
+from ccs.claude.retention import WARNING_DAYS, Limit
 from ccs.doctor.findings import Checkup, Diagnosis
-from ccs.messages import DAY_MS, cannot_read, count, suggest
-from ccs.sidebars.unlisted import origin_of
+from ccs.library.backup.health import CATCH_UP
+from ccs.library.hook_entry import installed
+from ccs.library.library import plain_copies_warning
+from ccs.library.publishing.runs import Runs, clone_warning
+from ccs.messages import Words, cannot_read, count, suggest
+
+
+def check_backup(checkup: Checkup) -> Iterator[Diagnosis]:
+    """Find that there is no backup, or that it is not working as it should."""
+    survey, library = checkup.survey, checkup.library
+    if trouble := checkup.backup_trouble:
+        yield Diagnosis("backup_failing", "problem", str(trouble.message), CATCH_UP)
+    elif library and library.encrypted and library.secret is None:
+        message = f"{library.folder} is encrypted, and this machine does not have its key."
+        yield Diagnosis("library_locked", "note", message, suggest("backup"), library.folder)
+    elif survey.projects.transcripts and not (
+        installed(survey) or (library and library.own_copies)
+    ):
+        sessions = count(len(survey.projects.transcripts), "session")
+        message = f"There is no backup of this machine's {sessions}."
+        yield Diagnosis("no_backup", "note", message, CATCH_UP)
+    if library is None:
+        return
+    runs = Runs(survey.disk, survey.locations.own, checkup.settings)
+    if runs.clone_is_active(library.own_copies, survey.now):
+        warning = clone_warning(library)
+        yield Diagnosis("shared_machine_id", "note", str(warning.message), warning.steps[0])
+    for machine in sorted(library.store.plain_writers):
+        plain = plain_copies_warning(library, machine)
+        yield Diagnosis("plain_copies", "problem", str(plain.message), plain.steps[0])
 
 
 def check(checkup: Checkup) -> Iterator[Diagnosis]:
     """Find transcripts with a week or less to go, of which the library has no whole copy."""
     survey, library = checkup.survey, checkup.library
-    try:
-        kept_for = survey.profile.retention_days(survey.disk) * DAY_MS
-    except (OSError, ValueError) as error:
-        message = f"Claude Code's {cannot_read('settings.json', error)}."
-        yield Diagnosis("unreadable", "note", message, "Mend it: it says when transcripts expire.")
-        return
+    for path, error in survey.retention.unreadable.items():
+        message, advice = (
+            f"{cannot_read(path, error)}.",
+            "Mend it: it says when transcripts expire.",
+        )
+        yield Diagnosis("unreadable", "note", message, advice, path)
+    files = (file for copy in (library.own_copies if library else ()) for file in copy.record.files)
+    kept = {(file.owner.lower(), file.size) for file in files if file.is_transcript}
     for session in reversed(survey.sessions):
         transcript = session.transcript
-        if not transcript or origin_of(session) == "desktop":
+        if not transcript or (session.id, transcript.stat.size) in kept:
             continue
-        if (days := (transcript.mtime + kept_for - survey.now) / DAY_MS) > WARNING_DAYS:
-            continue
-        own = library.own_copy(session.id) if library else None
-        if not (own and own.record.transcript.size == transcript.stat.size):
+        limit, days = (
+            survey.retention.limit_for(transcript.facts.entrypoint),
+            survey.days_left(transcript),
+        )
+        if limit and days <= WARNING_DAYS:
             when = f"in {count(int(days), 'day')}" if days >= 1 else "within a day"
             message = f"Claude Code will delete {session.label} {when}."
-            reach = max((survey.now - transcript.mtime) // DAY_MS, int(kept_for // DAY_MS)) + 1
-            fix = suggest("share", publish_only=True, days=str(reach))
             yield Diagnosis(
-                "expiring_transcript", "note", message, fix, transcript.path, session.id
+                "expiring_transcript", "note", message, _fix(limit), transcript.path, session.id
             )
+
+
+def _fix(limit: Limit) -> Words:
+    if not limit.path:
+        return CATCH_UP
+    setting = f"{limit.setting}, which is {limit.days:g} in {limit.path}"
+    return "Run " + CATCH_UP + f". To keep it in place for longer, raise {setting}."

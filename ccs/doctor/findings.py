@@ -10,10 +10,11 @@ from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
 from ccs.doctor.leftover_search import Leftovers
 from ccs.library.library import Library
-from ccs.messages import COMMAND_LINE, Words
+from ccs.messages import COMMAND_LINE, Problem, Words
 from ccs.sidebars.mirror.snapshots import Snapshots
 from ccs.sidebars.row_rules import Destination
 from ccs.sidebars.unlisted import unlisted_sessions
+from ccs.stored import Settings
 from journal import Log, UnreadableLog
 
 Severity = Literal["problem", "note"]
@@ -49,6 +50,8 @@ class Checkup(NamedTuple):
     operations: list[Log | UnreadableLog]  # those that are unfinished
     leftovers: Leftovers
     library: Library | None
+    settings: Settings
+    backup_trouble: Problem | None = None
 
 
 class Mending:

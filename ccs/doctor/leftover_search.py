@@ -33,7 +33,8 @@ def _unrecorded_files(disk: Disk, library: Library) -> Iterator[str]:
     """The files of this machine's copies that have no record, or have outgrown it."""
     with suppress(OSError):
         for name in filter(UUID.fullmatch, disk.names(library.own_folder)):
-            folder, copy = os.path.join(library.own_folder, name), library.own_copy(name.lower())
+            folder = os.path.join(library.own_folder, name)
+            copy = next((each for each in library.own(name.lower()) if not each.packs), None)
             found = disk.stat(os.path.join(folder, f"{name}.jsonl"))
             if copy is None and disk.stat(os.path.join(folder, RECORD_NAME)):
                 continue  # a record that cannot be read here is the library's to report

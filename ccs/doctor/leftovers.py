@@ -14,7 +14,7 @@ from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.library.files import local_path
 from ccs.library.store.records import MACHINE_NAME, RECORD_NAME
 from ccs.messages import REPAIR, HoldBack, Refusal, problem_of, short
-from journal import Copy, Drop, Effect, Move, Stat, is_blank_staging, private_names
+from journal import Copy, Drop, Effect, Move, Stat, is_blank_staging, private_names, serial_of
 
 _COMPARE = "Compare them, and keep one."
 _DROPPED = "A staged copy that was dropped is not made again."
@@ -71,6 +71,10 @@ class _LeftoverRepair:
         name, private = os.path.basename(original), private_names.parse_private_name(path)
         if stat is None:
             raise ValueError("it is gone")
+        if serial_of(name) is not None and not (survey.holds(original, path) or not stat.size):
+            from ccs.library.publishing.salvage import salvage  # no check needs it
+
+            return (*salvage(self._plan, survey, path), _DROPPED)
         if private and (keeper := self._leftovers.keeper_of(survey, path)):
             return [Drop(path, keeper)], f"dropped, since {keeper} holds all of it", _DROPPED
         if is_blank_staging(survey.disk, path):

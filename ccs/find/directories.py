@@ -1,4 +1,6 @@
-from ccs.core.plan import Plan
+import os
+
+from ccs.core.plan import Plan, about_of
 from ccs.core.workspace import Workspace
 from ccs.library.library import library_if_any
 from ccs.move.relocation import directories_of
@@ -15,10 +17,11 @@ def known_directories(workspace: Workspace) -> set[str]:
     found |= {row.facts.origin for row in survey.rows}
     if library := library_if_any(workspace):
         found |= {library.folder}
-        found |= {copy.record.directory for copy in library.all_copies}
+        found |= {copy.record.directory for copy in (*library.all_copies, *library.store.extras())}
     return set(filter(None, found))
 
 
 def planned_directories(plan: Plan) -> set[str | None]:
-    """The directories that a plan moves sessions from or to, for anonymizing."""
-    return directories_of(plan.groups)
+    """The directories that a plan moves or files sessions under, for anonymizing."""
+    sections = (about_of(group).get("section") or "" for group in plan.groups)
+    return directories_of(plan.groups) | set(filter(os.path.isabs, sections))

@@ -7,8 +7,10 @@ from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_sidebar, matching
 from ccs.core.workspace import Workspace
+from ccs.library.backup.health import trouble
 from ccs.library.library import library_if_any, with_library
 from ccs.messages import SEE_DOCTOR, suggest
+from journal import parse_packed
 
 Warn = Callable[[str], None]
 
@@ -27,7 +29,7 @@ class SessionSummary(Struct):
     archived_in: list[str]
     remote: bool
     size: int | None  # None when the transcript is not on this machine
-    path: str | None
+    path: str | None  # None too for a session that is only in packs
     machine: str | None = None  # set if the transcript is only in the library: whose copy it is
 
     @property
@@ -67,7 +69,8 @@ def list_sessions(
         ]
     elif archived is not None:
         sessions = [session for session in sessions if session.archived == archived]
-    return Listing([summarize(survey, session) for session in sessions], warnings_of(survey))
+    summaries = [summarize(survey, session) for session in sessions]
+    return Listing(summaries, [*backup_warnings(workspace, survey), *warnings_of(survey)])
 
 
 def all_sessions(workspace: Workspace, survey: Survey) -> list[Session]:
@@ -100,9 +103,15 @@ def summarize(survey: Survey, session: Session) -> SessionSummary:
         sorted({survey.sidebar_of(row).name for row in session.rows if row.facts.archived}),
         session.remote,
         transcript.stat.size if transcript else None,
-        transcript.path if transcript else None,
+        transcript.path if transcript and not parse_packed(transcript.path) else None,
         session.machine,
     )
+
+
+def backup_warnings(workspace: Workspace, survey: Survey) -> list[str]:
+    """A warning if automatic backup is on, but has failed or fallen behind."""
+    problem = trouble(workspace, survey)
+    return [workspace.wording.text(problem.words)] if problem else []
 
 
 def warnings_of(survey: Survey) -> list[str]:

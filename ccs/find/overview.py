@@ -2,7 +2,7 @@ import msgspec
 from msgspec import Struct
 
 from ccs.core.workspace import Workspace
-from ccs.find.listing import SessionSummary, all_sessions, summarize, warnings_of
+from ccs.find.listing import SessionSummary, all_sessions, backup_warnings, summarize, warnings_of
 from ccs.sidebars.accounts import SidebarSummary, describe_sidebars
 
 
@@ -21,4 +21,5 @@ def overview(workspace: Workspace) -> Overview:
     sessions = [summarize(survey, session) for session in all_sessions(workspace, survey)]
     described = describe_sidebars(survey, shown_only=True)
     sidebars = msgspec.convert(described, list[SidebarSummary], from_attributes=True)
-    return Overview(sessions, sidebars, warnings_of(survey), workspace.locations.claude_folders)
+    warnings = [*backup_warnings(workspace, survey), *warnings_of(survey)]
+    return Overview(sessions, sidebars, warnings, workspace.locations.claude_folders)

@@ -152,11 +152,11 @@ def _search_copy(
     if copy.facts.warning and copy.facts.warning != OVERSIZED:
         warn(f"{copy.path}: {copy.facts.warning}")
     try:
-        with (session.open_in_library or partial(survey.disk.open, copy.path))() as file:
+        with survey.disk.open(copy.path) as file:
             for total, hit in enumerate(_hits(file, needle, tools, oversized), 1):
                 if total <= MOST_MATCHES:
                     matches.append(hit.match(needle))
     except OSError as error:
         if copy.path not in survey.projects.unreadable:
-            warn(f"{copy.path}: it cannot be read ({why(error)})")
+            warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")
     return matches, total

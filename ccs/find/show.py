@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -63,7 +62,7 @@ def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning)
 
 def resume_command(session: SessionSummary) -> str | None:
     """The shell command to resume it, or to restore it if only the library has it, or None."""
-    if not (session.path and session.session_id):
+    if session.size is None or not session.session_id:
         return None
     if session.machine:
         return COMMAND_LINE.fix(suggest("library restore", short(session.session_id), apply=True))
@@ -75,15 +74,15 @@ def turns(
     workspace: Workspace, session: SessionSummary, warn: Warn = ignore_warning
 ) -> Iterator[Turn]:
     """Yield the session's prose messages in order, without loading the whole transcript."""
-    if session.path:
-        oversized = partial(warn, f"{session.path}: {OVERSIZED}")
-        for line in prose_turns(_open(workspace, session, session.path), oversized):
+    if path := session.path or _packed_path(workspace, session):
+        oversized = partial(warn, f"{path}: {OVERSIZED}")
+        for line in prose_turns(workspace.disk.open(path), oversized):
             yield Turn(line.role, epoch_ms(line.timestamp), line.prose)
 
 
-def _open(workspace: Workspace, session: SessionSummary, path: str) -> BinaryIO:
+def _packed_path(workspace: Workspace, session: SessionSummary) -> str | None:
     if session.machine and (library := library_if_any(workspace)):
-        for copy in library.store.copies(lambda identifier: identifier == session.id.lower()):
-            if copy.machine == session.machine:
-                return library.store.open(copy, copy.record.transcript)
-    return workspace.disk.open(path)
+        for copies in library.copies_where(lambda each: each == session.id.lower()).values():
+            for copy in (each for each in copies if each.machine == session.machine):
+                return library.store.path_of(copy, copy.record.transcript)
+    return None

@@ -45,7 +45,7 @@ class Conversation(Reader):
         if isinstance(session, api.SearchResult):
             lines.append(("strong", f"Found in {session.match_count:,} of its messages"))
             lines += [*(("plain", match.excerpt) for match in session.matches), GAP]
-        if not session.path:
+        if session.size is None:
             lines.append(("plain", "Its transcript is not on this machine."))
         room, workspace = _MOST_CHARACTERS, self._desk.open_workspace()
         for turn in api.turns(workspace, session, lambda why: lines.append(("quiet", why))):

@@ -10,11 +10,12 @@ from ccs.core.workspace import Workspace
 from ccs.history.audit import choose_operation, require_in_reach, require_readable
 from ccs.history.undo_files import EditReversal, file_back
 from ccs.history.undo_moves import MoveReversal
+from ccs.history.undo_packs import packs_back
 from ccs.launchers.managers import agent_installed
 from ccs.messages import RUN_RECOVER, HoldBack, Refusal, cannot_read, refuse, suggest
 from ccs.move.relocation import Relocation
 from ccs.sidebars.mirror.baseline import refresh_baseline_after
-from journal import COMPLETED, Append, Drop, Edit, Effect, Group, Journal, Log
+from journal import COMPLETED, Append, Copy, Discard, Drop, Edit, Effect, Group, Journal, Log, Move
 
 
 def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = False) -> Plan:
@@ -128,7 +129,7 @@ class _Reversal:
     def _effects_back(self, group: Group, edits: list[Edit]) -> list[Effect]:
         files = [effect for effect in group.effects if not isinstance(effect, Edit | Append)]
         try:
-            effects = [back for file in files for back in file_back(self._survey, file)]
+            effects = [back for file in files for back in self._file_back(file)]
         except OSError as error:
             raise HoldBack("unreadable", cannot_read(None, error)) from None
         inside = os.path.join(self._survey.profile.projects, "")
@@ -139,6 +140,12 @@ class _Reversal:
             self._require_unopened(session.lower(), edits, effects)
         # A row that cannot go back keeps the files that it depends on.
         return effects + [back for e in edits for back in self._edits.back(e, whole=bool(files))]
+
+    def _file_back(self, effect: Effect) -> list[Effect]:
+        if isinstance(effect, Discard):
+            return packs_back(self._plan, self._survey, self._log, effect)
+        assert isinstance(effect, Move | Copy | Drop)
+        return file_back(self._survey, effect)
 
     def _require_unopened(self, session_id: str, edits: list[Edit], effects: list[Effect]) -> None:
         """Raise HoldBack if undoing an import would leave a row, made since, opening nothing."""

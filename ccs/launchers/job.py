@@ -43,6 +43,13 @@ class Job(NamedTuple):
         """The environment as NAME=value words, quoted for a POSIX shell."""
         return [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
 
+    @property
+    def packed(self) -> str:
+        """The environment and the arguments as one word, for a launcher that sets no variables."""
+        # Tasks, links and hooks replace %NAME%, $(Arg0) or ${NAME}. JSON can escape those.
+        packed = json.dumps([self.environment, self.arguments])
+        return packed.replace("%", r"\u0025").replace("$", r"\u0024")
+
     def for_windows(self, unpacker: str, reader: str) -> tuple[str, str]:
         """The program and argument line that start the job on Windows, with no console."""
         # `unpacker` is a module that calls `run_packed`. `reader` names the launcher in a refusal.
@@ -52,10 +59,7 @@ class Job(NamedTuple):
         if variable := re.search(r"%\w+%", program):
             message = f"{reader} would read {variable[0]} in {program} as a variable."
             raise refuse("invalid", message, "Install ccs in another folder, and try again.")
-        # Tasks and links cannot set variables, or escape %NAME% and $(Arg0). JSON can.
-        packed = json.dumps([self.environment, self.arguments])
-        packed = packed.replace("%", r"\u0025").replace("$", r"\u0024")
-        return program, list2cmdline(["-P", "-m", unpacker, packed])
+        return program, list2cmdline(["-P", "-m", unpacker, self.packed])
 
 
 def job_for(

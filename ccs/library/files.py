@@ -1,4 +1,4 @@
-"""Puts a file in place, into the library or out of it, without losing what is there."""
+"""Where a session's files are on this machine, and which sessions are kept out of the library."""
 
 import os
 from collections.abc import Iterator
@@ -8,13 +8,11 @@ from ccs.claude import paths
 from ccs.claude.belongings import Place, folders_in
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
-from ccs.core.plan import Plan
-from ccs.library.store.records import CONFIG, File
+from ccs.claude.transcript.facts import Transcript
+from ccs.library.store.records import CONFIG, EXTRAS, File
 from ccs.messages import HoldBack
 from ccs.stored import Settings
-from journal import Copy, Effect, Stat
-
-_LARGEST_EDIT = 10 << 20
+from journal import Stat
 
 
 class LocalFile(NamedTuple):
@@ -23,6 +21,16 @@ class LocalFile(NamedTuple):
     relative: str  # its path in the library, from the session's folder
     path: str
     stat: Stat
+
+    @property
+    def is_state(self) -> bool:
+        """Whether Claude rewrites it by design, so that new content is no new version."""
+        if self.relative.endswith(".jsonl"):
+            return False
+        if self.relative.startswith((EXTRAS["memory"], EXTRAS["instructions"])):
+            return True
+        kind = File(self.relative, 0, "", 0).belonging
+        return self.relative.endswith(".json") or (kind is not None and kind.is_state)
 
 
 def files_of(survey: Survey, session: Session, settings: Settings) -> Iterator[LocalFile]:
@@ -44,37 +52,43 @@ def files_of(survey: Survey, session: Session, settings: Settings) -> Iterator[L
                 yield LocalFile(
                     prefix + relative.replace(os.sep, "/"), os.path.join(folder, relative), stat
                 )
+        yield from _named_by_slug(survey, transcript)
+
+
+def _named_by_slug(survey: Survey, transcript: Transcript) -> Iterator[LocalFile]:
+    for kind in folders_in(Place.BY_SLUG) if transcript.facts.slug else ():
+        folder = os.path.join(survey.profile.folder, kind)
+        for name in survey.disk.names(folder):
+            path = os.path.join(folder, name)
+            if is_named_after(name, transcript) and (stat := survey.stat(path)) and stat.is_file:
+                yield LocalFile(f"{CONFIG}/{kind}/{transcript.id}/{name}", path, stat)
+
+
+def is_named_after(name: str, transcript: Transcript) -> bool:
+    """Whether a plan with this file name is that session's, or one of its subagents'."""
+    slug = transcript.facts.slug
+    return slug is not None and name.startswith((f"{slug}.", f"{slug}-agent-"))
 
 
 def local_path(survey: Survey, file: File, folder: str, owner: str) -> str:
     """Where a library file goes, for a transcript with the id `owner` that lives in `folder`."""
     names = file.names
     if names[0] == CONFIG:
-        base, names = survey.profile.folder, [names[1], owner, *names[3:]]
+        inner = [] if names[1] in folders_in(Place.BY_SLUG) else [owner]
+        base, names = survey.profile.folder, [names[1], *inner, *names[3:]]
     else:
         base, names = folder, [owner + names[0].removeprefix(file.owner), *names[1:]]
+    return unlinked_path(survey, base, names)
+
+
+def unlinked_path(survey: Survey, base: str, names: list[str]) -> str:
+    """Join `names` to `base`. Raises HoldBack if a link below `base` is in the way."""
     path = os.path.join(base, *names)
     if survey.disk.resolve(path) != os.path.join(survey.disk.resolve(base), *names):
         raise HoldBack(
             "unwritable", f"{path} leads through a link, which ccs does not write through"
         )
     return path
-
-
-def put(plan: Plan, survey: Survey, source: str, target: str, file: File) -> list[Effect]:
-    """The effects that copy `source` to `target`. Raises HoldBack if that would lose text."""
-    there = survey.digest(target)
-    if there == file.digest:
-        return []
-    if there is None or survey.holds(source, target):
-        return [Copy(target, source, file.size, file.digest, file.mtime_ns, there)]
-    if file.belonging and file.belonging.is_state and file.size <= _LARGEST_EDIT:
-        old, new = survey.read(target), survey.read(source)
-        if old and new and new.digest == file.digest:
-            return [plan.replace(old, new.data, file.mtime_ns)]  # the journal keeps the old one
-    message = f"{target} has content that {source} lacks, so both stay."
-    step = "To let the second take its place, move the first somewhere safe."
-    raise HoldBack("conflict", message, step)
 
 
 def is_excluded(settings: Settings, identifier: str, *directories: str | None) -> bool:

@@ -1,28 +1,25 @@
 """The hook by which Claude Code has a session published after every turn."""
 
 import os
-import shlex
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ccs.claude.documents import Fields
 from ccs.claude.survey import Survey
-from ccs.core.applying import apply
-from ccs.core.background_log import write_log
 from ccs.core.guards import survey_to_change
-from ccs.core.plan import Plan
+from ccs.core.plan import About, Plan
 from ccs.core.workspace import Workspace
 from ccs.launchers.job import job_for
+from ccs.library.hook_entry import ARGUMENTS, STARTER, is_ours
+from ccs.library.library import library_if_any
 from ccs.library.settings import require_unattended_sharing
-from ccs.library.share import ShareOptions, plan_share
-from ccs.messages import Refusal, refuse, why
+from ccs.library.uncopied import note_uncopied
+from ccs.messages import refuse, why
+from ccs.stored import Settings
 from journal import codec
 
-# The first wait lets the turn reach the disk. The others are for another ccs, or a further write.
-_WAITS = (1.5, 2, 5, 15)
-ARGUMENTS = ("library", "hook", "run")
 _EVENTS = ("Stop", "SessionEnd")
+_TIMEOUT_SECONDS = 10  # without one, all of a session's last hooks share a second and a half
 
 
 def plan_hook(
@@ -33,47 +30,67 @@ def plan_hook(
     environ: Mapping[str, str] = os.environ,
 ) -> Plan:
     """Plan to add or remove the publishing hook. Pass the workspace's `data_dirs` and `environ`."""
-    command = None
     if install:
         require_unattended_sharing(workspace)
-        job = job_for(workspace, ARGUMENTS, data_dirs, environ)
-        # Claude Code runs this in a POSIX shell. Even with ccs gone, it must not fail the turn.
-        command = " ".join([*job.assignments, shlex.join(job.command), "2>/dev/null || true"])
-    return _plan(survey_to_change(workspace), workspace.claude_settings, command)
+    entry, survey = (
+        entry_for(workspace, data_dirs, environ) if install else None,
+        survey_to_change(workspace),
+    )
+    plan = Plan("hook", f"{'Install' if install else 'Remove'} the hook that publishes each turn")
+    add_hook(plan, survey, workspace.claude_settings, entry)
+    if install:
+        settings = workspace.stores.load(Settings)
+        note_uncopied(plan, survey.sessions, library_if_any(workspace), settings)
+    return plan
 
 
-def _plan(survey: Survey, path: str, command: str | None) -> Plan:
-    """Plan to put the hook `command` in Claude's settings, or with None to take it out."""
-    plan = Plan("hook", f"{'Install' if command else 'Remove'} the hook that publishes each turn")
+def entry_for(workspace: Workspace, data_dirs: Sequence[str], environ: Mapping[str, str]) -> Fields:
+    """The hook as Claude Code's settings hold it. With `args`, no shell reads it."""
+    job = job_for(workspace, ARGUMENTS, data_dirs, environ)
+    arguments = ["-P", "-m", STARTER, job.packed]
+    return {
+        "type": "command",
+        "command": job.python,
+        "args": arguments,
+        "timeout": _TIMEOUT_SECONDS,
+    }
+
+
+def add_hook(plan: Plan, survey: Survey, path: str, entry: Fields | None) -> None:
+    """Plan to put this hook in Claude's settings, or with None to take ours out."""
     try:
         document = survey.read(path)
         fields = document.fields() if document else {}
-        changed = _with_hook(fields, command)
+        changed = _with_hook(fields, entry)
     except (OSError, ValueError) as error:
         message = f"{path} cannot be changed safely: {why(error)}."
         raise refuse("unreadable", message, "Mend it first.") from None
     if changed == fields:
-        plan.note(f"The hook is {'already' if command else 'not'} installed.")
-    elif document:
-        plan.add(path, [plan.replace(document, document.laid_out_like_this(changed))])
-    else:
-        plan.add(path, [plan.create(path, codec.encode(changed, 2) + b"\n")])
-    if plan.groups and command:
+        plan.note(f"The hook is {'already' if entry else 'not'} installed.")
+        return
+    data = document.laid_out_like_this(changed) if document else codec.encode(changed, 2) + b"\n"
+    about: About = {
+        "section": "Automatic backup",
+        "detail": f"the hook is {'added' if entry else 'removed'}",
+    }
+    plan.add(
+        path, [plan.write(path, document, data)], **(about if plan.op_type == "backup" else About())
+    )
+    if entry:
         plan.note("Sessions that start from now on publish themselves after every turn.")
-    return plan
 
 
-def _with_hook(settings: Fields, command: str | None) -> Fields:
+def _with_hook(settings: Fields, entry: Fields | None) -> Fields:
     hooks = settings.get("hooks", {})
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(e, []), list) for e in _EVENTS):
         raise ValueError("its hooks are not laid out as Claude Code documents them")
     changed = dict(hooks)
-    ours = {"hooks": [{"type": "command", "command": command}]}
+    ours = {"hooks": [entry]}
     for event in _EVENTS:
         before = hooks.get(event, [])
-        if command and ours in before:
+        if entry and ours in before:
             continue
-        after = [rest for group in before for rest in _without_ours(group)] + [ours] * bool(command)
+        after = [rest for group in before for rest in _without_ours(group)] + [ours] * bool(entry)
         if after:
             changed[event] = after
         elif before:
@@ -90,30 +107,7 @@ def _with_hook(settings: Fields, command: str | None) -> Fields:
 def _without_ours(group: Any) -> list[Any]:
     """A hook group less our hook, as a list of one or none. A person's own hooks stay."""
     hooks = group.get("hooks") if isinstance(group, dict) else None
-    if not isinstance(hooks, list) or not any(map(_is_ours, hooks)):
+    if not isinstance(hooks, list) or not any(map(is_ours, hooks)):
         return [group]
-    others = [hook for hook in hooks if not _is_ours(hook)]
+    others = [hook for hook in hooks if not is_ours(hook)]
     return [group | {"hooks": others}] if others else []
-
-
-def _is_ours(hook: Any) -> bool:
-    return isinstance(hook, dict) and f"-m ccs {' '.join(ARGUMENTS)}" in str(hook.get("command"))
-
-
-def publish_turn(
-    workspace: Workspace, session_id: str, sleep: Callable[[float], None] = time.sleep
-) -> bool:
-    """Publish one session for the hook, with retries. A failure is logged and returns False."""
-    for wait in _WAITS:
-        sleep(wait)
-        try:
-            plan = plan_share(workspace, ShareOptions(only=session_id, publish_only=True))
-            outcome = apply(workspace, plan, command=ARGUMENTS, background=True)
-            problem = outcome.refusal or next((held.why for held in outcome.held), None)
-        except (Refusal, OSError) as error:
-            problem = why(error)
-        if problem is None:
-            return True
-    failure = f"The hook could not publish {session_id}: {problem}"
-    write_log(workspace.disk, workspace.locations.own, failure)
-    return False

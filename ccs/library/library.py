@@ -2,29 +2,67 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript, TranscriptFacts
 from ccs.core.workspace import Workspace
-from ccs.library.store.format1 import FolderStore, read_small_file
+from ccs.library.store.folder import FolderStore
+from ccs.library.store.format1 import read_small_file
+from ccs.library.store.format2 import read_marker
 from ccs.library.store.interface import LibraryCopy, LibraryStore
-from ccs.library.store.records import MACHINE_NAME, MACHINE_PATTERN, MachineFile
-from ccs.messages import Refusal, cannot_read, quoted, refuse, suggest
+from ccs.library.store.records import (
+    EXTRAS_ID,
+    KEY_NAME,
+    MACHINE_NAME,
+    MACHINE_PATTERN,
+    MachineFile,
+    NewerFormat,
+)
+from ccs.messages import Problem, Refusal, cannot_read, quoted, refuse, suggest
 from ccs.stored import Settings
-from journal import Disk, codec
+from journal import PackedDisk, codec, inside_bundle
 
 
 class Library:
     """One library folder, and this machine's name in it. `folder` is a real path."""
 
-    def __init__(self, disk: Disk, folder: str, machine: str) -> None:
-        self._disk, self.folder, self.machine = disk, folder, machine
-        self.own_folder = os.path.join(folder, machine)
-        self.store: LibraryStore = FolderStore(disk, folder)
+    def __init__(
+        self, disk: PackedDisk, folder: str, machine: str, only: str | None = None
+    ) -> None:
+        """With `only`, just that machine's copies are read, and plain ones among them too."""
+        self._disk, self.place, self.machine = disk, folder, machine
+        found = disk.stat(folder)
+        # `place` is what a person named. For a file, `folder` is the one inside it.
+        self.folder = inside_bundle(folder) if found and found.is_file else folder
+        self.own_folder = os.path.join(self.folder, machine)
+        self.store: LibraryStore = FolderStore(
+            disk, self.folder, lambda: only is None and self.encrypted, only
+        )
+
+    @cached_property
+    def secret(self) -> str | None:
+        """The key with which this machine encrypts packs here, if it has one."""
+        return next(iter(self._disk.secrets(self.folder)), None)
+
+    @cached_property
+    def encrypted(self) -> bool:
+        """Whether it is encrypted, by any sign of that: files may arrive in any order."""
+        if self.secret:
+            return True
+        with suppress(OSError):
+            names = self._disk.names(self.folder)
+            return any(KEY_NAME.fullmatch(name) or self._marked_encrypted(name) for name in names)
+        return False
+
+    def _marked_encrypted(self, machine: str) -> bool:
+        with suppress(NewerFormat):
+            marker = read_marker(self._disk, os.path.join(self.folder, machine, EXTRAS_ID))
+            return marker is not None and marker.encrypted
+        return False
 
     @cached_property
     def by_session(self) -> dict[str, list[LibraryCopy]]:
@@ -32,12 +70,14 @@ class Library:
         return self.copies_where(lambda identifier: True)
 
     def copies_where(self, wanted: Callable[[str], bool]) -> dict[str, list[LibraryCopy]]:
-        """The copies of each session whose id is `wanted`, those with the most messages first."""
+        """The copies of each session whose id is `wanted`, the fullest current one first."""
         found: dict[str, list[LibraryCopy]] = {}
         for copy in self.store.copies(wanted):
             found.setdefault(copy.record.id.lower(), []).append(copy)
         for copies in found.values():
-            copies.sort(key=lambda c: (-c.record.messages, -c.record.last_used, c.machine))
+            copies.sort(
+                key=lambda c: (c.earlier, -c.record.messages, -c.record.last_used, c.machine)
+            )
         return found
 
     @property
@@ -45,17 +85,15 @@ class Library:
         """The copies of all sessions, by all machines."""
         return [copy for copies in self.by_session.values() for copy in copies]
 
-    def own_copy(self, session_id: str) -> LibraryCopy | None:
-        """This machine's copy of a session."""
-        ours = (
-            copy for copy in self.by_session.get(session_id, []) if copy.machine == self.machine
-        )
-        return next(ours, None)
+    def own(self, session_id: str) -> list[LibraryCopy]:
+        """This machine's copies of a session, one for each version, the newest first."""
+        ours = (c for c in self.by_session.get(session_id, []) if c.machine == self.machine)
+        return sorted(ours, key=lambda copy: -copy.record.published_at)
 
     @property
     def own_copies(self) -> list[LibraryCopy]:
-        """All of this machine's copies."""
-        return list(filter(None, map(self.own_copy, self.by_session)))
+        """All of this machine's copies of sessions."""
+        return [copy for copy in self.all_copies if copy.machine == self.machine]
 
     def owner(self) -> str | None:
         """The id of the machine that has claimed our name."""
@@ -68,14 +106,17 @@ class Library:
             step = "It may be half-synced: try again later, or delete it."
             raise refuse("unreadable", f"{cannot_read(path, error)}.", step) from None
 
-    def users_of_our_name(self) -> set[str]:
+    def users_of_our_name(self, copies: Iterable[LibraryCopy] | None = None) -> set[str]:
         """The ids of the machines that have published under our name."""
-        ids = (self.owner(), *(copy.record.machine_id for copy in self.own_copies))
+        copies = self.own_copies if copies is None else copies
+        ids = (self.owner(), *(copy.record.machine_id for copy in copies))
         return set(filter(None, ids))
 
-    def require_own_name(self, settings: Settings) -> None:
-        """Refuse if another machine publishes under our name."""
-        if self.users_of_our_name() - {settings.machine_id, *settings.former_machine_ids}:
+    def require_own_name(
+        self, settings: Settings, copies: Iterable[LibraryCopy] | None = None
+    ) -> None:
+        """Refuse if another machine publishes under our name. `copies` spares reading them all."""
+        if self.users_of_our_name(copies) - {settings.machine_id, *settings.former_machine_ids}:
             take_over = suggest("library name", self.machine, yes=True)
             raise refuse(
                 "conflict",
@@ -83,6 +124,19 @@ class Library:
                 "Give this one its own, with " + suggest("library name", "NAME") + ".",
                 "If that was this machine before a reinstall, run " + take_over + ".",
             )
+
+
+def plain_copies_warning(library: Library, machine: str) -> Problem:
+    """The problem that a machine writes unencrypted copies into an encrypted library."""
+    folder = os.path.join(library.folder, machine)
+    return Problem(
+        "invalid",
+        f"{machine} writes unencrypted copies in {folder}. They could be forged, so are not used.",
+        f"Update ccs on {machine}, and run "
+        + suggest("backup")
+        + " there. To take them all the same, "
+        "run " + suggest("restore", all=True, source=folder) + ".",
+    )
 
 
 def _as_session(survey: Survey, store: LibraryStore, copy: LibraryCopy) -> Session | None:
@@ -97,7 +151,7 @@ def _as_session(survey: Survey, store: LibraryStore, copy: LibraryCopy) -> Sessi
     transcript = Transcript(record.id, store.path_of(copy, file), stat, facts)
     local = survey.session_by_id.get(record.id.lower())
     session = Session(record.id, [transcript], local.rows if local else [])
-    session.machine, session.open_in_library = copy.machine, partial(store.open, copy, file)
+    session.machine = copy.machine
     return session
 
 
@@ -133,6 +187,15 @@ def open_library(
         raise refuse("invalid", message, "Use letters, digits and dashes.")
     # In lower case, so that it is one name on every file system.
     return Library(workspace.disk, real, name.lower())
+
+
+def open_source(workspace: Workspace, settings: Settings, source: str | None) -> Library:
+    """Open something to restore from: a library, one machine's folder in one, or a single file."""
+    library, disk = open_library(workspace, settings, source), workspace.disk
+    if source is not None and disk.stat(os.path.join(library.place, MACHINE_NAME)):
+        folder, machine = os.path.split(library.place)
+        return Library(disk, folder, library.machine, only=machine.lower())
+    return library
 
 
 def library_if_any(workspace: Workspace) -> Library | None:

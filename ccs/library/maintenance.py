@@ -1,23 +1,27 @@
 """Looks after the library: prunes it, excludes and includes sessions, and moves it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+
+from msgspec import structs
 
 from ccs.claude import paths
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_session
 from ccs.core.locking import changing_settings
-from ccs.core.plan import Plan
+from ccs.core.plan import About, Plan
 from ccs.core.undoable import why_it_stays
 from ccs.core.workspace import Workspace
 from ccs.library.files import is_excluded, local_path
-from ccs.library.library import Library, with_library
+from ccs.library.keys import keep, keys_of, require_key
+from ccs.library.library import Library, open_library, with_library
+from ccs.library.publishing.runs import Runs
+from ccs.library.publishing.withdrawing import Withdrawal, withdrawal
 from ccs.library.settings import agree_to_cloud, cloud_warning, require_usable, usable_library
 from ccs.library.store.format1 import files_under
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import RECORD_NAME, File
-from ccs.library.writing import folders_of_copy, remove_copy
 from ccs.messages import DAY_MS, REPAIR, HoldBack, Problem, count, problem_of, refuse, suggest
 from ccs.stored import Settings
 from journal import Copy, Effect, parse_private_name
@@ -25,9 +29,9 @@ from journal import Copy, Effect, parse_private_name
 _BY_HAND = "It may be the only copy. To be rid of it all the same, delete that folder."
 
 
-def _add_removal(plan: Plan, copy: LibraryCopy, effects: list[Effect], detail: str) -> None:
-    folders = folders_of_copy(copy)
-    plan.add(copy.label, effects, vacate=folders, session_id=copy.record.id, detail=detail)
+def _add_removal(plan: Plan, copy: LibraryCopy, found: Withdrawal, detail: str) -> None:
+    about: About = {"session_id": copy.record.id, "detail": detail, "stays": found.stays}
+    plan.add(copy.label, found.effects, vacate=found.folders, **about)
     # The journal has no copy of a transcript: undo makes it again from its keeper's bytes.
     if why_it_stays(plan.groups[-1]):
         plan.warn(
@@ -36,22 +40,37 @@ def _add_removal(plan: Plan, copy: LibraryCopy, effects: list[Effect], detail: s
         )
 
 
+def _by_folder(copies: Iterable[LibraryCopy]) -> list[list[LibraryCopy]]:
+    """Group the copies that share packs, and so can only go together."""
+    found: dict[str, list[LibraryCopy]] = {}
+    for copy in copies:
+        found.setdefault(copy.folder, []).append(copy)
+    return list(found.values())
+
+
 def plan_prune(workspace: Workspace, days: float) -> Plan:
-    """Plan to remove our copies that are unused for `days` and that another machine has whole."""
+    """Plan to remove our copies that are unused for `days` and that other packs hold whole."""
     (settings, library), survey = usable_library(workspace), workspace.survey()
+    require_key(library)
     library.require_own_name(settings)
     plan = Plan("prune", f"Prune the copies of {library.machine} in {library.folder}")
     plan.guards.clear()
-    for copy in library.own_copies:
+    runs = Runs(survey.disk, survey.locations.own, settings)
+    # A clone's next pack may be on its way, and build on any of ours.
+    cloned = runs.clone_is_active(library.own_copies, survey.now)
+    for copies in _by_folder(library.own_copies):
+        copy = copies[0]
         local = survey.session_by_id.get(copy.record.id.lower())
         last_used = max(copy.record.last_used, local.last_activity if local else 0)
         if survey.now - last_used < days * DAY_MS:
             plan.skipped["recently_used"] += 1
             continue
-        others = [e for e in library.by_session[copy.record.id.lower()] if e is not copy]
-        reason: str | None = "only_copy"
-        for other in others:
-            if (found := _prune_against(plan, survey, library, copy, other)) != "only_copy":
+        # An older ccs may overwrite a copy in format 1, so only packs are keepers.
+        packed = (each for each in library.by_session[copy.record.id.lower()] if each.packs)
+        others = [each for each in packed if each.machine != copy.machine or not copy.packs]
+        reason: str | None = "shared_id" if cloned else "only_copy"
+        for other in () if cloned else others:
+            if (found := _prune_against(plan, survey, library, copies, other)) != "only_copy":
                 reason = found
             if reason is None:
                 break
@@ -63,47 +82,62 @@ def plan_prune(workspace: Workspace, days: float) -> Plan:
 
 
 def _prune_against(
-    plan: Plan, survey: Survey, library: Library, copy: LibraryCopy, other: LibraryCopy
+    plan: Plan, survey: Survey, library: Library, copies: list[LibraryCopy], other: LibraryCopy
 ) -> str | None:
-    """Plan to remove `copy` if `other` holds all of it. Returns why not, or None if planned."""
-    store = library.store
+    """Plan to remove `copies` if `other` holds all of them. Returns why not, or None if planned."""
+    store, copy = library.store, copies[0]
+
+    def holds_other(ours: LibraryCopy) -> bool:
+        paths = {file.path: store.path_of(ours, file) for file in ours.record.files}
+        return all(name in paths and survey.holds(paths[name], keepers[name]) for name in keepers)
+
     try:
         keepers = {file.path: store.fetch(other, file) for file in other.record.files}
-        if not keepers.keys() >= {file.path for file in copy.record.files}:
+        if not keepers.keys() >= {file.path for each in copies for file in each.record.files}:
             return "only_copy"
-        effects = remove_copy(plan, survey, library, copy, lambda file: keepers[file.path])
+        found = withdrawal(plan, survey, library, copies, lambda file: keepers[file.path])
         # Machines prune independently, so of two equal copies the first by name always stays.
-        ours = ((store.path_of(copy, file), keepers[file.path]) for file in other.record.files)
-        equal = all(survey.holds(path, theirs) for path, theirs in ours)
+        if copy.packs and copy.machine < other.machine and any(map(holds_other, copies)):
+            return "first_by_name"
     except (HoldBack, OSError, ValueError):
         return "only_copy"
-    if equal and copy.machine < other.machine:
-        return "first_by_name"
-    _add_removal(plan, copy, effects, f"removed, since the copy by {other.machine} has all of it")
+    _add_removal(plan, copy, found, f"removed, since the copy by {other.machine} has all of it")
     return None
 
 
 def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
     """Plan to keep a session or a project out of the library, and to withdraw its copies."""
     (settings, library), survey = usable_library(workspace), workspace.survey()
+    require_key(library)
     library.require_own_name(settings)
     key, what = _exclusion(workspace, library, session_or_directory)
     settings.excluded = sorted({*settings.excluded, key})
     plan = Plan("exclude", f"Keep {what} out of the library")
     plan.guards.clear()
-    for copy in library.own_copies:
-        if _has_excluded(survey, settings, copy):
-            try:
-                effects = remove_copy(plan, survey, library, copy, partial(_local_copy, survey))
-            except (HoldBack, OSError, ValueError) as error:
-                problem = problem_of(error)
-                message = f"its copy stays in {copy.folder}: " + problem.message + "."
-                plan.hold(copy.label, Problem("only_copy", message, _BY_HAND))
-            else:
-                _add_removal(plan, copy, effects, "withdrawn, since this machine has all of it")
-    for copy in library.all_copies:
-        if copy.machine != library.machine and _has_excluded(survey, settings, copy):
-            plan.warn(f"Exclude {copy.label} on {copy.machine} too: its copy stays.")
+    extras = list(library.store.extras())
+    everything = [*library.all_copies, *(copy for copy in extras if copy.record.kind == "memory")]
+    found = [copy for copy in everything if _has_excluded(survey, settings, copy)]
+    for copies in _by_folder(copy for copy in found if copy.machine == library.machine):
+        copy = copies[0]
+        try:
+            out = withdrawal(plan, survey, library, copies, partial(_local_copy, survey, copy))
+        except (HoldBack, OSError, ValueError) as error:
+            message = f"its copy stays in `{copy.folder}`: " + problem_of(error).message + "."
+            plan.hold(copy.label, Problem("only_copy", message, _BY_HAND))
+        else:
+            _add_removal(plan, copy, out, "withdrawn, since this machine has all of it")
+    for path, problem in (library.store.problems | library.store.earlier_problems).items():
+        if paths.is_within(path, os.path.join(library.own_folder, key)):
+            plan.hold(path, problem.within("it stays: ", "", _BY_HAND))
+    for label, machine in dict.fromkeys((c.label, c.machine) for c in found):
+        if machine != library.machine:
+            plan.warn(f"Exclude {label} on {machine} too: its copy stays.")
+    for copy in extras:
+        if copy.record.kind == "history" and copy.machine == library.machine:
+            plan.warn(
+                f"Any of its prompts that were backed up stay in `{copy.folder}`. "
+                "If you delete that folder, the next backup writes the history without them."
+            )
     plan.settings.excluded = [key]
     plan.note(f"While it is excluded, this machine neither publishes nor imports {what}.")
     return plan.using(settings, library.folder)
@@ -118,7 +152,9 @@ def _has_excluded(survey: Survey, settings: Settings, copy: LibraryCopy) -> bool
     return False
 
 
-def _local_copy(survey: Survey, file: File) -> str:
+def _local_copy(survey: Survey, copy: LibraryCopy, file: File) -> str:
+    if copy.record.kind == "memory":
+        return os.path.join(survey.projects.folder_for(copy.record.directory or ""), *file.names)
     copies = survey.projects.transcripts.get(file.owner.lower())
     if not copies:
         raise HoldBack("only_copy", "this machine no longer has the transcript")
@@ -155,7 +191,10 @@ def plan_library_move(workspace: Workspace, folder: str, *, yes: bool = False) -
         message = f"{folder} overlaps the library, {library.folder}."
         raise refuse("invalid", message, "Choose another folder.")
     require_usable(workspace, settings, folder)
-    warning, survey = cloud_warning(workspace, settings, folder, yes), workspace.survey()
+    require_key(library)
+    _require_same_kind(library, open_library(workspace, settings, folder))
+    warning = cloud_warning(workspace, settings, folder, yes, encrypted=library.encrypted)
+    survey = workspace.survey()
     plan = Plan("library-move", f"Copy the library from {library.folder} to {folder}")
     plan.guards.clear()
     stays = f"Both libraries stay. {suggest('library use', library.folder)} goes back to the old."
@@ -176,8 +215,19 @@ def plan_library_move(workspace: Workspace, folder: str, *, yes: bool = False) -
     plan.note(f"The old library stays in {library.folder}.")
     if warning:
         agree_to_cloud(plan, folder, warning)
+    if moved := [structs.replace(key, library=folder) for key in keys_of(workspace, library)]:
+        plan.prepare = partial(keep, workspace, *moved)
     plan.settings.library = folder
     return plan.using(settings, library.folder, folder)
+
+
+def _require_same_kind(old: Library, new: Library) -> None:
+    if new.encrypted and not old.encrypted:
+        step = "To fill it from this one, run " + suggest("backup", new.folder, encrypt=True) + "."
+        raise refuse("invalid", f"{new.folder} is encrypted, and this library is not.", step)
+    if old.encrypted and not new.encrypted and new.by_session:
+        message = f"{new.folder} is a plain library, and this one is encrypted."
+        raise refuse("invalid", message, "Choose another folder.")
 
 
 def _copies(

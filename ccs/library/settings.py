@@ -3,16 +3,19 @@
 import os
 import uuid
 
+import msgspec
+
 from ccs.claude import paths
 from ccs.core.locking import changing_settings
 from ccs.core.plan import Plan
 from ccs.core.proposals import Proposal, propose_setting
 from ccs.core.workspace import Workspace
 from ccs.library.clouds import cloud_of
+from ccs.library.keys import require_key
 from ccs.library.library import Library, default_machine_name, library_folder, open_library
 from ccs.messages import option, refuse, suggest, why
 from ccs.stored import Settings, SettingsChange
-from journal import own_files
+from journal import Log, own_files
 
 CLOUD_WARNING = (
     "{folder} is synced by {cloud}. Transcripts hold everything that was said and read in a "
@@ -20,17 +23,18 @@ CLOUD_WARNING = (
 )
 
 
+def require_apart(workspace: Workspace, path: str) -> None:
+    """Refuse a place for a backup that overlaps Claude's folders or ccs's own."""
+    for taken in (*workspace.locations.claude_folders, workspace.locations.own):
+        if paths.overlap(path, taken):
+            step = "Give the library a folder of its own."
+            raise refuse("invalid", f"{path} overlaps {taken}.", step)
+
+
 def require_usable(workspace: Workspace, settings: Settings, folder: str) -> None:
     """Refuse a folder that overlaps Claude's or ccs's, or is missing and should not be made."""
-    disk, where = workspace.disk, workspace.locations
-    for taken in (
-        where.profile.folder,
-        where.own,
-        *(data_dir.path for data_dir in where.data_dirs),
-    ):
-        if paths.overlap(folder, taken):
-            step = "Give the library a folder of its own."
-            raise refuse("invalid", f"{folder} overlaps {taken}.", step)
+    disk = workspace.disk
+    require_apart(workspace, folder)
     if disk.is_folder(folder):
         return
     if disk.stat(folder):
@@ -47,12 +51,25 @@ def require_usable(workspace: Workspace, settings: Settings, folder: str) -> Non
         raise refuse("not_found", f"{folder} does not exist.", first, second)
 
 
-def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bool) -> str | None:
-    """The warning for a synced folder not yet agreed to, or None. Without `yes` it refuses."""
+def exposure(workspace: Workspace, folder: str, *, encrypted: bool) -> str | None:
+    """What a person must agree to before this profile goes into a folder, if anything."""
     cloud = cloud_of(workspace.disk, folder, workspace.locations.home)
-    if cloud is None or folder in settings.agreed_clouds:
+    if cloud and not encrypted:
+        return CLOUD_WARNING.format(folder=folder, cloud=cloud)
+    if cloud and (profile := workspace.locations.profile_name(workspace.disk)):
+        return f"{folder} is synced by {cloud}, so {profile} would leave this machine, encrypted."
+    return None
+
+
+def cloud_warning(
+    workspace: Workspace, settings: Settings, folder: str, yes: bool, *, encrypted: bool = False
+) -> str | None:
+    """The warning for a synced folder not yet agreed to, or None. Without `yes` it refuses."""
+    if folder in settings.agreed_clouds:
         return None
-    warning = CLOUD_WARNING.format(folder=folder, cloud=cloud)
+    encrypted = encrypted or open_library(workspace, settings, folder).encrypted
+    if (warning := exposure(workspace, folder, encrypted=encrypted)) is None:
+        return None
     if not yes:
         example = suggest("library use", folder, yes=True)
         raise refuse(
@@ -63,11 +80,20 @@ def cloud_warning(workspace: Workspace, settings: Settings, folder: str, yes: bo
     return warning
 
 
-def _with_identity(settings: Settings) -> Settings:
+def with_identity(settings: Settings) -> Settings:
     """Fill in this machine's id and name, so that a change of host name cannot alter them."""
     settings.machine_id = settings.machine_id or str(uuid.uuid4())
     settings.machine = settings.machine or default_machine_name().lower()
     return settings
+
+
+def make_library_folder(workspace: Workspace, folder: str) -> None:
+    """Create the library's folder if need be, or refuse."""
+    try:
+        own_files.make_folders(workspace.disk, folder)
+    except OSError as error:
+        message = f"{folder} cannot be made ({why(error)})."
+        raise refuse("unwritable", message, "Choose another folder.") from None
 
 
 def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str | None:
@@ -76,11 +102,7 @@ def use_library(workspace: Workspace, folder: str, *, yes: bool = False) -> str 
     with changing_settings(workspace) as settings:
         require_usable(workspace, settings, real)
         warning = cloud_warning(workspace, settings, real, yes)
-        try:
-            own_files.make_folders(workspace.disk, real)
-        except OSError as error:
-            message = f"{real} cannot be made ({why(error)})."
-            raise refuse("unwritable", message, "Choose another folder.") from None
+        make_library_folder(workspace, real)
         agreed = [real] if warning else []
         SettingsChange(real, libraries=[real], agreed_clouds=agreed).apply_to(settings)
     return warning
@@ -92,7 +114,7 @@ def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str |
     `yes` takes over a name that the library knows under another id, as after a reinstall.
     """
     with changing_settings(workspace) as settings:
-        earlier = open_library(workspace, _with_identity(settings))
+        earlier = open_library(workspace, with_identity(settings))
         library = open_library(workspace, settings, machine=name)
         if yes:
             ids = library.users_of_our_name().union(settings.former_machine_ids)
@@ -131,7 +153,7 @@ def usable_library(
     workspace: Workspace, folder: str | None = None, machine: str | None = None
 ) -> tuple[Settings, Library]:
     """Load the settings and open the library, or refuse if its folder cannot be used."""
-    settings = _with_identity(workspace.stores.load(Settings))
+    settings = with_identity(workspace.stores.load(Settings))
     library = open_library(workspace, settings, folder, machine)
     require_usable(workspace, settings, library.folder)
     return settings, library
@@ -141,7 +163,22 @@ def require_unattended_sharing(workspace: Workspace) -> None:
     """Refuse now whatever would stop the agent or the hook from sharing: they cannot ask."""
     settings, library = usable_library(workspace)
     cloud_warning(workspace, settings, library.folder, yes=False)
+    require_key(library)
     library.require_own_name(settings)
+
+
+def pending_exclusions(workspace: Workspace) -> list[str]:
+    """What an interrupted `exclude` was about to keep out. It counts from the asking."""
+    logs = (log for log in workspace.journal().unfinished() if isinstance(log, Log))
+    changes = (msgspec.convert(log.intent.settings, SettingsChange) for log in logs)
+    return [key for change in changes for key in change.excluded]
+
+
+def require_nothing_newly_excluded(workspace: Workspace, planned_with: Settings) -> None:
+    """Refuse to apply a plan that was made before an exclusion."""
+    if set(workspace.stores.load(Settings).excluded) - set(planned_with.excluded):
+        message = "Something has been excluded since this was planned."
+        raise refuse("stale", message, "Run the command again.")
 
 
 def agree_to_cloud(plan: Plan, folder: str, warning: str) -> None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from ccs.claude import paths
-from ccs.claude.desktop.sidebars import UUID
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_session, matching
@@ -15,13 +14,18 @@ from ccs.core.plan import APP_CLOSED, Plan, about_of
 from ccs.core.workspace import Workspace
 from ccs.library.files import is_excluded
 from ccs.library.importing.importer import Importer, seen_key
-from ccs.library.importing.places import Places
-from ccs.library.library import Library, with_library
-from ccs.library.publishing import Publisher
+from ccs.library.importing.places import Places, parse_map
+from ccs.library.keys import require_key
+from ccs.library.library import Library, plain_copies_warning, with_library
+from ccs.library.publishing.growth import Depth
+from ccs.library.publishing.packer import Packer
+from ccs.library.publishing.sessions import Publisher
 from ccs.library.settings import agree_to_cloud, cloud_warning, usable_library
 from ccs.library.store.interface import LibraryCopy
-from ccs.messages import DAY_MS, SEE_LIST, Refusal, count, option, quoted, refuse, suggest
+from ccs.library.uncopied import note_uncopied
+from ccs.messages import DAY_MS, SEE_LIST, count, quoted, refuse, suggest
 from ccs.stored import Seen, Settings
+from journal import Pack
 
 DEFAULT_DAYS = 14
 
@@ -43,11 +47,12 @@ def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Pla
     """Plan to import other machines' sessions from the library, and to publish this one's."""
     options = options or ShareOptions()
     settings, library = usable_library(workspace, options.dir, options.machine)
+    require_key(library)
     warning = cloud_warning(workspace, settings, library.folder, options.yes)
-    maps = dict(_mapping(workspace, text) for text in options.map)
+    maps = dict(parse_map(workspace, text) for text in options.map)
     new_maps = {old: new for old, new in maps.items() if settings.maps.get(old) != new}
     settings.maps |= maps
-    seen, seen_before = _seen(workspace), _seen(workspace)
+    seen, seen_before = (workspace.stores.load_or_empty(Seen) for _ in range(2))
     plan = _plan(workspace, library, options, settings, seen)
     plan.settings.maps = new_maps
     plan.confirm = partial(_require_still_included, workspace, plan, options, settings.excluded)
@@ -56,10 +61,7 @@ def plan_share(workspace: Workspace, options: ShareOptions | None = None) -> Pla
     elif plan.groups and not (options.dir or settings.library or library.by_session):
         choose = suggest("library use", "DIR")
         plan.note("To reach another machine, choose a synced folder with " + choose + ".")
-    theirs = [copy.record.directory or "" for copy in library.all_copies]
-    for old in maps:
-        if all(not paths.is_within(directory, old) for directory in theirs):
-            plan.warn(f"No shared session is under {old}. OLD must be the full path over there.")
+    Places.warn_of_unused(plan, maps, library.all_copies)
     if seen != seen_before:
         with suppress(OSError):
             workspace.stores.save(seen)
@@ -82,17 +84,18 @@ def _plan(
     if not plan.groups:
         plan.guards.clear()
     importing = {str(about_of(group)["session_id"]).lower() for group in plan.groups}
-    publisher = Publisher(plan, survey, library, settings)
-    before = len(plan.groups)
+    packer, older = Packer(plan, survey, library, settings), []
+    publisher = Publisher(packer)
     for session in survey.sessions:
         # A session that this plan imports into is published by the next run, whole.
         if session.transcript and session.id not in importing:
-            if skip := selection.reason_not_to_publish(session):
+            if skip := selection.reason_not_to_publish(session, publisher):
                 plan.skipped[skip] += 1
+                older += [session] * (skip == "older")
             else:
-                publisher.publish(session)
-    if library.owner() != settings.machine_id and len(plan.groups) > before:
-        publisher.claim_name()
+                publisher.publish(session, library.own(session.id), Depth.CHANGED)
+    packer.finish()
+    note_uncopied(plan, older, library, settings)
     plan.hold_unreadable(survey.projects.unreadable)
     for path in library.store.conflict_copies:
         plan.note(f"A sync client's conflict copy is passed over: {path}")
@@ -107,13 +110,16 @@ def _import(
     # Newest first, so that a row ends up opening the latest of its conversations.
     by_age = sorted(library.by_session.values(), key=lambda copies: -copies[0].record.last_used)
     for copy in (copy for copies in by_age for copy in copies):
-        if copy.machine != library.machine and selection.wants(copy, places):
+        if copy.machine != library.machine and not copy.earlier and selection.wants(copy, places):
             importer.take(copy, selection.to_fork)
-    keys = map(seen_key, library.all_copies)
-    seen.held = {key: seen.held[key] for key in keys if key in seen.held}
+    keys = set(map(seen_key, library.all_copies))
+    seen.held = {key: mark for key, mark in seen.held.items() if key in keys}
+    seen.sides = {key: mark for key, mark in seen.sides.items() if key in keys}
     for path, reason in library.store.problems.items():
         if not paths.is_within(path, library.own_folder):
             plan.hold(path, reason)
+    for machine in sorted(library.store.plain_writers):
+        plan.hold(f"Machine {machine}", plain_copies_warning(library, machine))
 
 
 class _Selection:
@@ -142,34 +148,23 @@ class _Selection:
             return True
         return not is_excluded(self.settings, identifier, record.directory, places.find(record))
 
-    def reason_not_to_publish(self, session: Session) -> str | None:
+    def reason_not_to_publish(self, session: Session, publisher: Publisher) -> str | None:
         assert session.transcript
-        facts, published = session.transcript.facts, self._library.own_copy(session.id)
+        published = bool(self._library.own(session.id))
         if self._only is not None and session.id not in self._only:
             return "not_selected"
         if max(session.last_activity, session.transcript.mtime) < self._since:
             return "older"
-        if is_excluded(self.settings, session.id, session.directory):
-            return "excluded"
+        if reason := publisher.reason_to_leave(session, has_copy=published):
+            return reason
         if session.remote:
             return "remote"
-        if not facts.first_message or facts.is_sidechain or not UUID.fullmatch(session.id):
+        if session.transcript.facts.is_sidechain or not session.transcript.facts.first_message:
             return "not_a_conversation"
         if not session.rows and self._survey.deleted_anywhere(session.id):
             return "deleted"
         # Other machines should hear that it was archived, if they know of it at all.
-        if session.archived and not published:
-            return "archived"
-        return "with_a_later_one" if session.id in self._earlier and not published else None
-
-    @cached_property
-    def _earlier(self) -> set[str]:
-        """The ids of earlier transcripts with no row, which are published with a later one."""
-        survey = self._survey
-        named = {each for row in survey.rows for each in row.facts.lineage}
-        return {
-            session.id for session in survey.sessions if session.id in named and not session.rows
-        }
+        return "archived" if session.archived and not published else None
 
 
 def _require_still_included(
@@ -178,28 +173,13 @@ def _require_still_included(
     """Refuse to apply a plan that touches something excluded since it was made."""
     if set(workspace.stores.load(Settings).excluded) - set(excluded):
         fresh = plan_share(workspace, options)
-        if not all(fresh.touches(e.path) for group in plan.groups for e in group.effects):
+        if not _sources(plan) <= _sources(fresh):
             message = "A part of this plan has been excluded since."
             raise refuse("stale", message, "Run the command again.")
 
 
-def _seen(workspace: Workspace) -> Seen:
-    """Load what the last share found. It only saves work, so a damaged file counts as empty."""
-    with suppress(Refusal):
-        return workspace.stores.load(Seen)
-    return Seen()
-
-
-def _mapping(workspace: Workspace, text: str) -> tuple[str, str]:
-    """Split OLD=NEW at the equals sign after which is a folder: either side may hold one."""
-    for position in (index for index, character in enumerate(text) if character == "="):
-        old, new = text[:position], text[position + 1 :]
-        if old.strip() and new.strip() and workspace.disk.is_folder(workspace.directory(new)):
-            return old, workspace.directory(new)
-    old, _, new = text.partition("=")
-    if old.strip() and new.strip():
-        step = "Create it, or correct " + option(map=True) + "."
-        raise refuse("not_found", f"{new} is not a folder on this machine.", step)
-    raise refuse(
-        "invalid", option(map=text) + " must be OLD=NEW, where NEW is a folder on this machine."
-    )
+def _sources(plan: Plan) -> set[str]:
+    """The files that a plan writes or, since a pack's name is new each time, puts in a pack."""
+    effects = [effect for group in plan.groups for effect in group.effects]
+    packed = {part.source for each in effects if isinstance(each, Pack) for part in each.parts}
+    return packed | {each.path for each in effects if not isinstance(each, Pack)}

@@ -13,12 +13,16 @@ Line = tuple[Style, str]
 GAP: Line = ("plain", "")
 SPEAKERS = {"user": "You", "assistant": "Claude", "tool": "Tool", "summary": "Summary"}
 _FEW_FILES = 12
+_LONG_PLAN = 30  # lines
+_BY_PROJECT = ("backup", "restore")
 
 
 def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -> Iterator[Line]:
     """The body of a plan or its outcome: context, changes, holds, skips and notes."""
     # So that a long plan cannot hide them, holds come last in a terminal and first in a window.
     changes = list(change_lines(outcome.changes, every_file, aligned=not window))
+    if not every_file and outcome.op_type in _BY_PROJECT and len(changes) > _LONG_PLAN:
+        changes = list(_summed_up(outcome.changes, aligned=not window))
     yield from (("quiet", f"  {line}") for line in outcome.context)
     yield from () if window else changes
     yield from held_lines(outcome.held)
@@ -27,6 +31,18 @@ def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -
         yield "plain", f"Skipped: {', '.join(reasons)}"
     yield from (("plain", note) for note in outcome.notes)
     yield from (GAP, *changes) if window else ()
+
+
+def _summed_up(changes: Sequence[Change], *, aligned: bool) -> Iterator[Line]:
+    """One line for each project's sessions. All else is still named."""
+    sessions: dict[str | None, set[str]] = {}
+    for change in changes:
+        if change.session_id:
+            sessions.setdefault(change.section, set()).add(change.session_id)
+    yield from (
+        ("plain", f"  {name}: {count(len(ids), 'session')}") for name, ids in sessions.items()
+    )
+    yield from change_lines([c for c in changes if not c.session_id], False, aligned=aligned)
 
 
 def held_lines(held: Sequence[Held], heading: str = "Held back") -> Iterator[Line]:

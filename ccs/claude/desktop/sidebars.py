@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 
 from msgspec import structs
@@ -58,8 +58,11 @@ class Sidebar:
 class SidebarScan:
     """Reads sidebars, noting unreadable folders and rows that lie outside any sidebar."""
 
-    def __init__(self, disk: Disk, shelf: Shelf[RowFacts]) -> None:
-        self._disk, self._shelf = disk, shelf
+    def __init__(
+        self, disk: Disk, shelf: Shelf[RowFacts], only: Collection[str] | None = None
+    ) -> None:
+        """With `only`, it reads just the rows with these ids."""
+        self._disk, self._shelf, self._only = disk, shelf, only
         self.unreadable: dict[str, str] = {}
         self.misplaced_rows: list[str] = []
 
@@ -109,6 +112,8 @@ class SidebarScan:
                 sidebar.other_names.append(name)
 
     def _row(self, path: str, identifier: str, twin: str | None) -> Row | None:
+        if self._only is not None and identifier not in self._only:
+            return None
         try:
             stat = self._disk.stat(path)
             if stat is None:

@@ -34,6 +34,7 @@ class TranscriptFacts(Struct, array_like=True):
     is_sidechain: bool = False
     in_worktree: bool = False
     warning: str | None = None
+    slug: str | None = None  # what its plans are named after
 
 
 class Transcript(NamedTuple):
@@ -68,6 +69,7 @@ class _Line(Message, rename="camel"):
     relocated_cwd: str | None = None
     custom_title: str | None = None
     ai_title: str | None = None
+    slug: str | None = None
     worktree_session: dict[str, Any] | None = None
 
 
@@ -98,6 +100,7 @@ def read_transcript_facts(disk: Disk, path: str) -> TranscriptFacts:
     if head.strip() and not (facts.directory or facts.warning or any(_backwards(head, b"{"))):
         facts.warning = "it does not hold one JSON object a line, as Claude Code writes them"
     facts.directory = _last("relocatedCwd", "relocated_cwd", tail) or facts.directory
+    facts.slug = _last("slug", "slug", tail)
     facts.branch = _last("gitBranch", "git_branch", tail) or facts.branch
     facts.last_message_at = next(
         (epoch_ms(line.timestamp) for line in _backwards(tail, b'"timestamp"') if line.uuid), None

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -23,8 +23,15 @@ class TreeItem(NamedTuple):
 class Projects:
     """An index of the folders under `projects`, in which Claude Code files transcripts."""
 
-    def __init__(self, disk: Disk, profile: Profile, shelf: Shelf[TranscriptFacts]) -> None:
-        self._disk, self._shelf = disk, shelf
+    def __init__(
+        self,
+        disk: Disk,
+        profile: Profile,
+        shelf: Shelf[TranscriptFacts],
+        only: Collection[str] = (),
+    ) -> None:
+        """With `only`, it looks at just the transcripts with these ids."""
+        self._disk, self._shelf, self._only = disk, shelf, tuple(only)
         self.root = profile.projects
         self.unreadable: dict[str, str] = {}
         self.transcripts: dict[str, list[Transcript]] = {}  # by id, in lower case
@@ -100,7 +107,11 @@ class Projects:
         by_stem: dict[str, list[str]] = {}
         self.names[folder] = by_stem
         prefix = os.path.join(folder, "")
+        if self._only and not any(self._disk.stat(f"{prefix}{each}.jsonl") for each in self._only):
+            return
         for name in self._disk.names(folder):
+            if self._only and not name.startswith(self._only):
+                continue
             stem, _, extension = name.partition(".")
             by_stem.setdefault(stem.lower(), []).append(name)
             # Old builds kept subagents' transcripts here too.

@@ -12,7 +12,7 @@ from ccs.library.library import Library
 from ccs.library.store.interface import LibraryCopy
 from ccs.messages import HoldBack, Problem, cannot_read, count, option, quoted, short, suggest
 from ccs.stored import Seen
-from journal import Effect
+from journal import Effect, digest_of
 
 _LIVE_FOR_MS = 10 * 60_000
 
@@ -23,10 +23,11 @@ def fork_id(machine: str, session_id: str) -> str:
 
 
 def _is_deleted_here(survey: Survey, copy: LibraryCopy) -> bool:
-    row_id = str((copy.record.row or {}).get("sessionId", "")).lower().removeprefix("local_")
     identifier = copy.record.id.lower()
     session = survey.session_by_id.get(identifier)
-    return not (session and session.rows) and survey.deleted_anywhere(identifier, row_id or None)
+    return not (session and session.rows) and survey.deleted_anywhere(
+        identifier, copy.record.row_id
+    )
 
 
 def seen_key(copy: LibraryCopy) -> str:
@@ -81,6 +82,8 @@ class Importer:
         if survey.deleted_anywhere(fork) and local_id != fork:
             return "deleted"
         relation = self._relation(copy, local_id)
+        if relation is None and record.deleted:
+            return "deleted"
         if relation is None and ((record.row or {}).get("isArchived") or self._is_our_fork(copy)):
             return "archived" if (record.row or {}).get("isArchived") else "already_here"
         if relation is Relation.DIVERGED:
@@ -95,9 +98,27 @@ class Importer:
         if relation in (None, Relation.AHEAD):
             self._bring(copy, local_id)
             return None
-        if local_id.lower() in self._becomes or not self._add_rows(copy, local_id):
+        if local_id.lower() in self._becomes:
             return "already_here"
-        return None
+        added = [self._add_side_files(copy, local_id), self._add_rows(copy, local_id)]
+        return None if any(added) else "already_here"
+
+    def _add_side_files(self, copy: LibraryCopy, local_id: str) -> bool:
+        """Plan the side files that have changed, while the transcript has nothing to add."""
+        sides = [(f.path, f.digest) for f in copy.record.files if not f.is_transcript]
+        mark, key = digest_of([ascii(sorted(sides)).encode()]), seen_key(copy)
+        # Once they were all here, one that Claude has since deleted is not brought again.
+        if not sides or self._seen.sides.get(key) == mark:
+            return False
+        if local_id.lower() in self._survey.live.by_id:
+            return False
+        incoming = IncomingCopy(self._plan, self._survey, self._library, copy, local_id)
+        incoming.bring_side_files(leave=self._excluded)
+        if not incoming.effects:
+            self._seen.sides[key] = mark
+        what = count(len(incoming.effects), "side file")
+        self._add(copy, local_id, incoming.effects, what, stays=None)
+        return bool(incoming.effects)
 
     def _relation(self, copy: LibraryCopy, local_id: str) -> Relation | None:
         """How their transcript relates to ours. None if there is none here, nor planned."""
@@ -136,7 +157,7 @@ class Importer:
 
     def _mention_use(self, copy: LibraryCopy, taking: bool) -> None:
         live_at = copy.record.live_at
-        if live_at is not None and self._survey.now - live_at < _LIVE_FOR_MS:
+        if live_at is not None and abs(self._survey.now - live_at) < _LIVE_FOR_MS:
             if taking:
                 step = "Exit it there, or wait 10 minutes."
                 raise HoldBack("in_use", f"it is open on {copy.machine}.", step)

@@ -1,15 +1,19 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from ccs.claude import paths
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.folder_names import real_directory
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
 from ccs.library.git import Repositories
+from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import Git, Record
+from ccs.messages import option, refuse
 
 _DEEPEST_SEARCH = 3
 _NOT_PROJECTS = re.compile("Library|AppData|Applications|node_modules|Pictures|Music|Movies|\\..*")
@@ -23,6 +27,48 @@ class Places:
         self._maps = sorted(maps.items(), key=lambda pair: -len(pair[0]))
         self._home = survey.locations.home
         self.repositories = Repositories(survey.disk)
+        self.awaited: set[str] = set()  # the directories that `expected` gave, but do not exist
+        self._here: dict[tuple[str | None, str, Git | None], str] = {}
+
+    def expected(self, record: Record) -> str:
+        """As `for_directory`, for a project whose files are to be filed there."""
+        directory = self.for_directory(record)
+        if not self.survey.is_folder(directory):
+            self.awaited.add(directory)
+        return directory
+
+    def for_directory(self, record: Record) -> str:
+        """The project's folder here or, if it is not cloned yet, where it would be."""
+        key = record.directory, record.home, record.git
+        if key not in self._here:
+            found = self.find(record)
+            # The old home may be in sight, on an old disk or as another user's. It is not ours.
+            in_old_home = found and paths.is_within(found, record.home)
+            if found is None or (in_old_home and not paths.is_within(found, self._home)):
+                found = self._would_be(record)
+            self._here[key] = found
+        return self._here[key]
+
+    def _would_be(self, record: Record) -> str:
+        survey, directory = self.survey, record.directory or record.home
+        directory = (paths.worktree_of(directory) or (directory,))[0]
+        roots = [*self._maps, (record.home, self._home)]
+        found = [each for old, new in roots for each in _inside(new, paths.below(directory, old))]
+        if os.path.isabs(directory) and paths.is_windows(directory) == paths.is_windows(self._home):
+            found.append(directory)
+        found += [*_inside(self._home, [paths.last_name(directory)]), self._home]
+        with suppress(OSError, ValueError):
+            return real_directory(survey.disk, survey.locations.system, found[0])
+        return self._home
+
+    @staticmethod
+    def warn_of_unused(plan: Plan, maps: Mapping[str, str], copies: Sequence[LibraryCopy]) -> None:
+        """Warn of each map that covers no copy's directory."""
+        for old in maps:
+            if all(not paths.is_within(copy.record.directory or "", old) for copy in copies):
+                plan.warn(
+                    f"No shared session is under {old}. OLD must be the full path over there."
+                )
 
     def find(self, record: Record) -> str | None:
         """The real path of the folder here that matches the record's directory, or None."""
@@ -73,6 +119,22 @@ class Places:
                     wanted = (n for n in names if not _NOT_PROJECTS.fullmatch(n))
                     pending += [(os.path.join(folder, name), depth + 1) for name in wanted]
         return found
+
+
+def parse_map(workspace: Workspace, text: str, *, must_exist: bool = True) -> tuple[str, str]:
+    """Split OLD=NEW at the equals sign after which is a folder: either side may hold one."""
+    for position in (index for index, character in enumerate(text) if character == "="):
+        old, new = text[:position], text[position + 1 :]
+        if old.strip() and new.strip() and workspace.disk.is_folder(workspace.directory(new)):
+            return old, workspace.directory(new)
+    old, _, new = text.partition("=")
+    if not (old.strip() and new.strip()):
+        message = option(map=text) + " must be OLD=NEW, where NEW is a folder on this machine."
+        raise refuse("invalid", message)
+    if must_exist:
+        step = "Create it, or correct " + option(map=True) + "."
+        raise refuse("not_found", f"{new} is not a folder on this machine.", step)
+    return old, workspace.directory(new)
 
 
 def _inside(folder: str, names: list[str] | None) -> Iterator[str]:

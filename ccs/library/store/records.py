@@ -1,21 +1,34 @@
 """The library's format, and the checks that keep a record to its own files."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
 
 from ccs.claude.belongings import Belonging, Place, belonging_at
 from ccs.claude.desktop.sidebars import UUID
+from ccs.messages import quoted
 from ccs.stored import Stored
 from journal import codec, parse_private_name
 
 FORMAT = 1
+PACKED_FORMAT = 2
 RECORD_NAME = "record.json"
 MACHINE_NAME = "machine.json"
+KEY_NAME = re.compile(r"key-[0-9a-f]{16}(-again)*\.age")
+# The folder of a machine's extras, and of its marker. It is named like a session's, so that a ccs
+# that knows only format 1 opens the marker, and says that it needs an update.
+EXTRAS_ID = "00000000-0000-0000-0000-000000000002"
+# The extras: what belongs to no session. Each kind has the start of its files' paths.
+EXTRAS = {"memory": "memory/", "instructions": "CLAUDE.md", "history": "history.jsonl"}
+EXTRAS_SECTION = "Beside the sessions"  # their heading in a plan
+MOST_FILES = 50_000  # of one copy, so that a pack can list them all
+LATEST_TIME = 4 * 10**12  # in epoch milliseconds
 LARGEST_RECORD = 10 << 20
 # In a copy, the folder for a session's files from Claude's config folder: config/KIND/ID/...
 CONFIG = "config"
+_IN_CONFIG = (Place.PROFILE, Place.BY_SLUG)
 MACHINE_PATTERN = re.compile(r"[^\W_](?:[\w.-]{0,61}[^\W_])?")
 # File names that some system would read as a path, a stream, a device or another name.
 _UNSAFE_NAME = re.compile(
@@ -32,6 +45,13 @@ class MachineFile(Stored):
     """The content of `machine.json`: the id of the machine that has claimed a name."""
 
     id: str
+
+
+class Marker(Struct):
+    """The `record.json` among a machine's extras, which says what format it writes."""
+
+    format: int
+    encrypted: bool = False
 
 
 class File(Struct, frozen=True):
@@ -57,7 +77,8 @@ class File(Struct, frozen=True):
     def belonging(self) -> Belonging | None:
         """Which kind of a session's files it is, or None if ccs knows no such kind."""
         if self.names[0] == CONFIG:
-            return belonging_at(Place.PROFILE, self.names[1:], self.owner)
+            found = (belonging_at(place, self.names[1:], self.owner) for place in _IN_CONFIG)
+            return next(filter(None, found), None)
         return belonging_at(Place.BESIDE, self.names, self.owner)
 
     @property
@@ -74,7 +95,7 @@ class Git(Struct, frozen=True):
 
 
 class Record(Stored):
-    """Describes one machine's copy of a session and lists its files. It is written last."""
+    """Describes one machine's copy of a session or of an extra, and lists its files."""
 
     id: str
     machine_id: str
@@ -90,6 +111,30 @@ class Record(Stored):
     live_at: int | None  # when it was last seen open in a CLI; None if it was closed
     messages: int
     files: list[File]
+    # The rest is only in format 2.
+    kind: str = "session"  # or one of EXTRAS. A memory's `title` is its project's folder name
+    profile: str | None = None  # the name of the config folder, unless it is ~/.claude
+    run: str = ""  # a random word of the run that wrote it, by which a clone's packs are known
+    published_at: int = 0
+    supersedes: bool = False  # its version takes the place of this machine's lower ones
+    deleted: bool = False  # in the desktop app
+
+    @property
+    def row_id(self) -> str | None:
+        """The id of its row, as the sidebars name it."""
+        return str((self.row or {}).get("sessionId", "")).lower().removeprefix("local_") or None
+
+    @property
+    def subject(self) -> tuple[str | None, ...]:
+        """What it is a copy of, among those under one id."""
+        return () if self.kind == "session" else (self.kind, self.profile, self.title)
+
+    @property
+    def extra_label(self) -> str | None:
+        """How messages name an extra. None for a session."""
+        memory = f"The memory of {self.directory or quoted(self.title)}"
+        labels = {"memory": memory, "instructions": "CLAUDE.md", "history": "The prompt history"}
+        return labels.get(self.kind)
 
     @property
     def transcript(self) -> File:
@@ -97,38 +142,75 @@ class Record(Stored):
         return next(file for file in self.files if file.path == f"{self.id}.jsonl")
 
 
-def is_safe(path: str) -> bool:
-    """Whether a file can have this path in a session's folder, on every system."""
+def is_portable(path: str) -> bool:
+    """Whether a relative path stays in its folder and means the same file, on every system."""
     names = path.split("/")
-    if any(_UNSAFE_NAME.fullmatch(name) or parse_private_name(name) for name in names):
+    return not any(map(_UNSAFE_NAME.fullmatch, names)) and not (
+        ".ccs-" in path and any(map(parse_private_name, names))
+    )
+
+
+def _has_owner(file: File) -> bool:
+    if not is_portable(file.path) or (file.names[0] == CONFIG and len(file.names) < 4):
         return False
+    return bool(UUID.fullmatch(file.owner))
+
+
+def is_safe(path: str) -> bool:
+    """Whether a file can have this path in a session's folder, and is of a kind that travels."""
     file = File(path, 0, "", 0)
-    if names[0] == CONFIG and len(names) < 4:
+    if not (_has_owner(file) and (kind := file.belonging)):
         return False
-    return bool(UUID.fullmatch(file.owner) and file.belonging and file.belonging.shared)
+    return kind.shared and (kind.place is not Place.BY_SLUG or len(file.names) == 4)
 
 
 def parse_record(data: bytes, folder_name: str) -> Record:
-    """Decode and check an untrusted record. Raises ValueError, with the cause."""
+    """Decode and check an untrusted record of format 1. Raises ValueError, with the cause."""
     if (found := codec.decode(data, Stored).format) != FORMAT:
         raise NewerFormat(f"it has format {found}, which needs a newer ccs")
     record = codec.decode(data, Record)
-    if record.id != folder_name or not UUID.fullmatch(record.id):
+    _check_session(record, folder_name, lambda file: is_safe(file.path))
+    return record
+
+
+def check_packed(record: Record, folder_name: str) -> None:
+    """Check an untrusted record of format 2. It may have kinds of file that this ccs lacks."""
+    if folder_name != EXTRAS_ID:
+        _check_session(record, folder_name, _has_owner)
+        return
+    start, paths = EXTRAS.get(record.kind), [file.path for file in record.files]
+    if record.id != EXTRAS_ID or record.kind == "session" or not paths:
         raise ValueError("its id is not valid, or not its folder's")
-    if not all(is_safe(file.path) for file in record.files):
+    fitting = (p == start or (record.kind == "memory" and p.startswith("memory/")) for p in paths)
+    if not all(map(is_portable, paths)) or (start and not all(fitting)):
+        raise ValueError("it names a file outside its own place")
+    _check_names_and_times(record)
+
+
+def _check_session(record: Record, folder_name: str, is_valid: Callable[[File], bool]) -> None:
+    if record.id != folder_name or not UUID.fullmatch(record.id) or record.kind != "session":
+        raise ValueError("its id is not valid, or not its folder's")
+    if not all(map(is_valid, record.files)):
         raise ValueError("it names a file outside the session's own place")
     transcripts = {file.owner for file in record.files if file.is_transcript}
     if record.id not in transcripts or any(file.owner not in transcripts for file in record.files):
         raise ValueError("it names files of a transcript that it does not have")
+    _check_names_and_times(record)
+
+
+def _check_names_and_times(record: Record) -> None:
     paths = {file.path.casefold() for file in record.files}
     folders = {"/".join(p.split("/")[:n]) for p in paths for n in range(1, p.count("/") + 1)}
     if len(paths) < len(record.files) or paths & folders:
         raise ValueError("it names a file twice")
     times = [
         record.last_used,
+        record.published_at,
         record.row_mtime_ns // 10**6,
         *(f.mtime_ns // 10**6 for f in record.files),
     ]
-    if not all(0 <= time < 4e12 for time in times) or "\0" in f"{record.directory}{record.home}":
+    if (
+        not all(0 <= time < LATEST_TIME for time in times)
+        or "\0" in f"{record.directory}{record.home}"
+    ):
         raise ValueError("it holds a time or a directory that cannot be")
-    return record

@@ -1,0 +1,134 @@
+"""The library that a backup goes to: choosing it, encrypting it, and consent to a synced one."""
+
+from ccs.claude import paths
+from ccs.core.applying import apply
+from ccs.core.locking import changing_settings
+from ccs.core.plan import Plan
+from ccs.core.workspace import Workspace
+from ccs.library import keys
+from ccs.library.library import Library, library_folder, library_if_any
+from ccs.library.settings import exposure, make_library_folder, usable_library
+from ccs.library.store.format1 import files_under
+from ccs.messages import Problem, option, refuse, suggest
+from ccs.stored import Key, Settings, SettingsChange
+
+_EXTRAS_TOO = "Project memory, CLAUDE.md and the prompt history go there too."
+
+
+class Destination:
+    """Opens the library for a backup, or refuses. Nothing changes until the plan is applied."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        folder: str | None,
+        encrypt: bool,
+        yes: bool,
+        passphrase: keys.Passphrase,
+    ) -> None:
+        self._workspace, self._passphrase = workspace, passphrase
+        self.settings, self.library = usable_library(workspace, folder)
+        library = self.library
+        self.is_default = library.folder == library_folder(workspace, Settings())
+        self._is_new_choice = folder is not None and library.folder != self.settings.library
+        self._needs_key = encrypt and not library.encrypted
+        if self._needs_key:
+            _require_empty(workspace, library)
+            library.secret, library.encrypted = keys.new_secret(), True
+        keys.require_key(library)
+        library.require_own_name(self.settings)
+        # The library that an encrypted one is filled from.
+        former = library_if_any(workspace) if encrypt else None
+        self.former = former if former and former.folder != library.folder else None
+        if self.former:
+            keys.require_key(self.former)
+            if paths.overlap(self.former.folder, library.folder):
+                message = f"{library.folder} overlaps the library, {self.former.folder}."
+                raise refuse("invalid", message, "Choose another folder.")
+        self._change = SettingsChange()
+        self._warning: str | None = None
+        self.objection_to_extras: Problem | None = None
+        self._ask_consent(yes)
+
+    def _ask_consent(self, yes: bool) -> None:
+        workspace, settings, folder = self._workspace, self.settings, self.library.folder
+        if (warning := exposure(workspace, folder, encrypted=self.library.encrypted)) is None:
+            return
+        where = workspace.locations
+        consent = f"everything of {where.profile.folder} in {folder}"
+        if consent in settings.consents:
+            return
+        if yes:
+            self._warning = f"{warning} {_EXTRAS_TOO}"
+            self._change = SettingsChange(agreed_clouds=[folder], consents=[consent])
+            return
+        agree = "To agree, add " + option(yes=True) + "."
+        if folder not in settings.agreed_clouds or where.profile_name(workspace.disk):
+            instead = "Or add " + option(encrypt=True) + ", with a new or empty folder."
+            steps = [agree] if self.library.encrypted else [agree, instead]
+            raise refuse("needs_consent", f"{warning} {_EXTRAS_TOO}", *steps)
+        message = f"{folder} is synced, and so far you have agreed only to sessions going there."
+        self.objection_to_extras = Problem("needs_consent", message, agree)
+
+    def describe(self, plan: Plan) -> None:
+        """Put into the plan what this changes besides adding packs, and have it do that first."""
+        if self._warning:
+            plan.warn(self._warning)
+        if self._needs_key:
+            plan.warn(keys.LOST_PASSPHRASE)
+        elif keys.absent_keys(self._workspace, self.library):
+            plan.warn("The library's key file is missing or damaged, so it is written again.")
+        if self.former:
+            plan.warn(
+                f"The old library stays in {self.former.folder}"
+                f"{'' if self.former.encrypted else ', unencrypted'}. Delete it once "
+                + suggest("backup", verify=True)
+                + " passes, and your other machines have changed over."
+            )
+        elif self._is_new_choice:
+            plan.context.append(f"From now on, {self.library.folder} is the library.")
+        plan.prepare = self._prepare
+
+    def _prepare(self) -> None:
+        """Choose the library and store its key. Both stand, whatever becomes of the backup."""
+        workspace, library = self._workspace, self.library
+        new: list[Key] = []
+        if self._needs_key:
+            new.append(keys.wrap(str(library.secret), self._passphrase, library.folder))
+            keys.keep(workspace, *new)
+            self._needs_key = False
+        if self._is_new_choice or self._change != SettingsChange():
+            with changing_settings(workspace) as settings:
+                make_library_folder(workspace, library.folder)
+                self._change.libraries = [library.folder]
+                if self._is_new_choice and not self.former:  # else once it is filled
+                    self._change.library = library.folder
+                self._change.apply_to(settings)
+        if absent := keys.absent_keys(workspace, library):
+            plan = Plan("backup", f"Store the key of {library.folder}")
+            plan.guards.clear()
+            keys.put_keys(plan, workspace, library, absent)
+            plan.alongside = not new
+            outcome = apply(workspace, plan.using(self.settings, library.folder), background=True)
+            if outcome.result != "completed":
+                raise refuse("unwritable", f"The key could not be stored. {outcome.refusal}")
+
+    def finish(self) -> None:
+        """Make the library the one in use, once it has been filled from the former one."""
+        if self.former:
+            with self._workspace.stores.changing(Settings) as settings:
+                settings.library = self.library.folder
+
+
+def _require_empty(workspace: Workspace, library: Library) -> None:
+    names = (
+        path.removeprefix(library.folder)[1:]
+        for path in files_under(workspace.disk, library.folder)
+    )
+    if any(not name.startswith(".") for name in names):
+        raise refuse(
+            "invalid",
+            f"{library.folder} is not empty, and a library is plain or encrypted from its start.",
+            "Name a new folder, as in " + suggest("backup", "DIR", encrypt=True) + ".",
+            "It is filled from the library that you have.",
+        )

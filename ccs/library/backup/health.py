@@ -1,0 +1,77 @@
+"""Tells when automatic backup is on, but has failed or fallen behind."""
+
+from collections.abc import Iterable
+
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.workspace import Workspace
+from ccs.library.backup.queue import Queue
+from ccs.library.files import is_excluded
+from ccs.library.hook_entry import installed
+from ccs.library.library import Library, library_if_any
+from ccs.messages import Problem, count, suggest
+from ccs.stored import Automatic, Settings
+
+CATCH_UP = suggest("backup", auto=True, apply=True)
+_RUN_TAKES_MS = 2 * 60_000
+_TURN_TAKES_MS = 3_600_000
+
+
+def backup_key(workspace: Workspace, library: Library) -> str:
+    """The key in `Automatic.backed_up` for the profile in use and this library."""
+    return f"{workspace.locations.profile.folder} in {library.folder}"
+
+
+def note_run(workspace: Workspace, at: int, library: Library | None = None) -> None:
+    """Note that the hook did its work as of this time or, given the library, a full backup."""
+    times = workspace.stores.load_or_empty(Automatic)
+    times.since, times.ran = times.since or at, at
+    if library:
+        times.backed_up[backup_key(workspace, library)] = at
+    workspace.stores.save(times)
+
+
+def note_backup(workspace: Workspace, library: Library, at: int) -> None:
+    """Note a full backup, which has done all that the hook was asked for until then."""
+    note_run(workspace, at, library)
+    queue = Queue(workspace)
+    for name in queue.waiting():
+        queue.done(name, at)
+
+
+def trouble(workspace: Workspace, survey: Survey, *, thorough: bool = False) -> Problem | None:
+    """What is wrong with automatic backup, if it is on. `thorough` also doubts earlier runs."""
+    if (hook := installed(survey)) is None:
+        return None
+    step = "To catch up, run " + CATCH_UP + "."
+    program = hook["command"] if "args" in hook else None
+    if program and not survey.stat(survey.disk.resolve(program)):
+        message = f"Automatic backup cannot run: {program} is gone."
+        return Problem("not_found", message, "To mend that, run " + CATCH_UP + ".")
+    waiting = Queue(workspace).waiting().values()
+    if failed := max((each for each in waiting if each.problem), key=lambda e: e.at, default=None):
+        return Problem("unwritable", f"Automatic backup has failed: {failed.problem}", step)
+    cut_off = sum(abs(survey.now - each.at) > _RUN_TAKES_MS for each in waiting)
+    times = workspace.stores.load_or_empty(Automatic)
+    since = times.since if thorough else times.ran
+    active = (s for s in survey.sessions if since and s.last_activity > since)
+    if behind := cut_off or _unpublished(workspace, survey, active):
+        return Problem("stale", f"Automatic backup is behind by {count(behind, 'session')}.", step)
+    return None
+
+
+def _unpublished(workspace: Workspace, survey: Survey, sessions: Iterable[Session]) -> int:
+    """How many of the sessions have been idle for a while, with messages that no copy has."""
+    settings, spoke = workspace.stores.load_or_empty(Settings), {}
+    for session in sessions:
+        last = session.transcript.facts.last_message_at if session.transcript else None
+        idle = last and survey.now - last > _TURN_TAKES_MS
+        if last and idle and not is_excluded(settings, session.id, session.directory):
+            spoke[session.id] = last
+    library = library_if_any(workspace) if spoke else None
+    # A row's earlier transcripts are in the copy of its latest.
+    published = {each for row in survey.rows for each in row.facts.lineage}
+    for copy in library.store.copies(lambda each: each in spoke) if library else ():
+        if copy.record.last_used >= spoke[copy.record.id.lower()]:
+            published.add(copy.record.id.lower())
+    return len(spoke.keys() - published)

@@ -1,0 +1,29 @@
+"""Recognises ccs's hook in Claude Code's settings, in the form of any release."""
+
+from contextlib import suppress
+from typing import Any
+
+from ccs.claude.documents import Fields
+from ccs.claude.survey import Survey
+from journal import codec
+
+ARGUMENTS = ("library", "hook", "run")
+STARTER = "ccs.launchers.hook"
+
+
+def is_ours(hook: Any) -> bool:
+    """Whether one hook of the settings starts ccs."""
+    if not (isinstance(hook, dict) and isinstance(hook.get("command"), str)):
+        return False
+    if isinstance(arguments := hook.get("args"), list):
+        return STARTER in arguments
+    return f"-m ccs {' '.join(ARGUMENTS)}" in hook["command"]
+
+
+def installed(survey: Survey) -> Fields | None:
+    """The hook that runs after each turn, if the user's settings have it."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        groups = codec.decode(survey.disk.read(survey.profile.settings), Fields)["hooks"]["Stop"]
+        hooks = (hook for group in groups for hook in group.get("hooks", ()))
+        return next(filter(is_ours, hooks), None)
+    return None

@@ -1,0 +1,119 @@
+"""Brings back each project's memory, CLAUDE.md and the prompt history. Only `restore` does."""
+
+import os
+
+from msgspec import structs
+
+from ccs.claude.prompt_history import prompts_in
+from ccs.claude.transcript.folder_names import folder_name
+from ccs.core.plan import Plan
+from ccs.library.files import is_excluded, unlinked_path
+from ccs.library.importing.incoming import copy_effect
+from ccs.library.importing.places import Places
+from ccs.library.library import Library
+from ccs.library.store.interface import LibraryCopy
+from ccs.library.store.records import EXTRAS_SECTION, File, Record
+from ccs.messages import HoldBack, Problem, cannot_read, count
+from ccs.stored import Settings
+from journal import Effect
+
+_PROMPTS_STAY = "Prompts that were added to the history stay: it only ever grows."
+
+
+class ExtrasRestoration:
+    """Plans to bring back the extras that are missing here. A file that differs is held."""
+
+    def __init__(self, plan: Plan, library: Library, places: Places, settings: Settings) -> None:
+        self._plan, self._library, self._places = plan, library, places
+        self._survey, self._settings = places.survey, settings
+        self._seen: set[str] = set()  # the paths that a newer copy has had its say on
+
+    def add_all(self) -> None:
+        """Plan all of them, each file from the newest copy that has it."""
+        survey = self._survey
+        copies = [copy for copy in self._library.store.extras() if not copy.earlier]
+        profile = survey.locations.profile_name(survey.disk)
+        copies = [copy for copy in copies if copy.record.profile == profile] or copies
+        copies.sort(key=lambda copy: -copy.record.last_used)
+        for copy in (each for each in copies if each.record.kind in ("memory", "instructions")):
+            with self._plan.holding(copy.label, "not restored: "):
+                self._add_files(copy)
+        with self._plan.holding("The prompt history", "not restored: "):
+            try:
+                self._add_prompts([copy for copy in copies if copy.record.kind == "history"])
+            except OSError as error:
+                raise HoldBack("unreadable", cannot_read(None, error)) from None
+
+    def _add_files(self, copy: LibraryCopy) -> None:
+        record, label, base = copy.record, copy.label, self._survey.profile.folder
+        if record.kind == "memory":
+            directory = self._places.expected(record) if record.directory else None
+            if is_excluded(self._settings, "", record.directory, directory):
+                self._plan.skipped["excluded"] += 1
+                return
+            label = f"The memory of {directory}" if directory else label
+            base = self._folder_of(record, directory)
+        effects: list[Effect] = []
+        for file in record.files:
+            with self._plan.holding(label):
+                try:
+                    effects += self._file(copy, file, base)
+                except OSError as error:
+                    raise HoldBack("unreadable", cannot_read(None, error)) from None
+        if effects:
+            detail = f"{count(len(effects), 'file')} from {copy.machine}"
+            self._plan.add(label, effects, section=EXTRAS_SECTION, detail=detail)
+
+    def _folder_of(self, record: Record, directory: str | None) -> str:
+        """The folder here for a memory. With no directory known, its old name is all there is."""
+        projects = self._survey.projects
+        if directory:
+            return projects.folder_for(directory)
+        name, old_home = folder_name(record.title or "-"), folder_name(record.home)
+        if f"{name}-".startswith(f"{old_home}-"):
+            name = folder_name(self._survey.locations.home) + name.removeprefix(old_home)
+        return os.path.join(projects.root, name)
+
+    def _file(self, copy: LibraryCopy, file: File, base: str) -> list[Effect]:
+        survey, path = self._survey, os.path.join(base, *file.names)
+        if path in self._seen:
+            return []
+        source, real = self._library.store.fetch(copy, file), survey.disk.resolve(path)
+        self._seen.add(path)
+        if not survey.stat(real):
+            target = unlinked_path(survey, base, file.names)
+            return [copy_effect(survey, copy, file, source, target, file.mtime_ns)]
+        if not survey.holds(real, source):
+            message = f"{path} differs from the copy by {copy.machine}, and stays as it is."
+            step = "To have that one, move this one away and restore again."
+            self._plan.hold(copy.label, Problem("conflict", message, step))
+        return []
+
+    def _add_prompts(self, copies: list[LibraryCopy]) -> None:
+        survey, plan = self._survey, self._plan
+        path = survey.profile.history
+        stat = survey.stat(real := survey.disk.resolve(path))
+        known = {p.identity for p in prompts_in(survey.disk.read(real) if stat else b"")}
+        new = []
+        for copy in copies:
+            data = survey.disk.read(self._library.store.fetch(copy, copy.record.files[0]))
+            for prompt in prompts_in(data):
+                project = self._project_here(copy.record, prompt.project)
+                left = is_excluded(self._settings, prompt.session_id or "", prompt.project, project)
+                if prompt.identity not in known and not left:
+                    known.add(prompt.identity)
+                    new.append(
+                        (prompt.identity, prompt.line_in(project) if project else prompt.line)
+                    )
+        if not new:
+            return
+        unlinked_path(survey, survey.profile.folder, [os.path.basename(path)])
+        lines = b"".join(line for _, line in sorted(new, key=lambda each: each[0][0]))
+        effect = plan.append(path, stat.size, lines, None) if stat else plan.create(path, lines)
+        detail, stays = f"{count(len(new), 'prompt')} added", _PROMPTS_STAY if stat else None
+        plan.add("The prompt history", [effect], section=EXTRAS_SECTION, detail=detail, stays=stays)
+
+    def _project_here(self, record: Record, project: str | None) -> str | None:
+        if not project or "\0" in project:
+            return None
+        return self._places.for_directory(structs.replace(record, directory=project))

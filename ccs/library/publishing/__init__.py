@@ -1,0 +1,1 @@
+"""Adds packs to the library, merges them, and takes copies out."""
