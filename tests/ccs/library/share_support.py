@@ -1,15 +1,25 @@
 """Made-up machines that share one library."""
 
+import hashlib
 import json
 import os
 import time
 from pathlib import Path
 
+from msgspec import structs
+
 from ccs.claude.locations import this_system
-from ccs.core.workspace import DEMO_MARK
+from ccs.core.workspace import DEMO_MARK, Workspace
 from ccs.demo.made_up import MadeUpHome, made_up_id
+from ccs.library import keys
+from ccs.library.files import files_of
+from ccs.library.library import open_library
+from ccs.library.settings import with_identity
+from ccs.sidebars.row_fields import for_other_machine
+from ccs.stored import Key, Settings
+from journal import Slice, own_files, pack_bytes, packed_path
 from journal.disk.real import real_disk
-from tests.support.cli import Ccs, fields_of, snapshot
+from tests.support.cli import Ccs, snapshot
 
 LOGIN = made_up_id("login")
 FIRST = ["Tell me about login", "Here is login."]
@@ -30,6 +40,7 @@ class Computer(MadeUpHome):
         settings = {"library": str(self.library), "machine": name}
         self.write(f"{self.home}/.ccs-journal/settings.json", json.dumps(settings).encode())
         self.entry = self.library / name / LOGIN
+        # These two are there only after `share_in_format_1`.
         self.copy, self.record = self.entry / f"{LOGIN}.jsonl", self.entry / "record.json"
         self.login = Path(self.transcript_path("login", self.shop))
         self.login_row = Path(self.row_path(self.work, "login"))
@@ -64,29 +75,127 @@ class Computer(MadeUpHome):
         assert snapshot(self.home) == before
         return "\n".join(f"{each['subject']}: {each['why']}" for each in result.json["held"])
 
+    def share_in_format_1(self, **facts):
+        publish_in_format_1(Workspace(self.home), **facts)
+
     def published(self):
-        return {fields_of(path)["title"] for path in self.entry.parent.glob("*/record.json")}
+        """The titles of its sessions in the library."""
+        return {copy.record.title for copy in library_of(Workspace(self.home)).own_copies}
+
+    def copies(self, name="login"):
+        """Its copies of a session, one for each version, the newest first."""
+        return library_of(Workspace(self.home)).own(made_up_id(name))
+
+    def stored(self, name="login", version=0):
+        """The files of one of those copies, by their paths in it."""
+        return content_of(Workspace(self.home), self.copies(name)[version])
+
+    def stored_said(self, name="login", version=0):
+        return said(self.stored(name, version)[f"{made_up_id(name)}.jsonl"])
+
+    def packs(self, name="login"):
+        """Its packs of a session, the oldest first."""
+        return sorted((self.entry.parent / made_up_id(name)).glob("v*/[0-9]*.tar.zst*"))
+
+    def misstate(self, **facts):
+        """Writes the newest pack of "login" again, with these facts in its record."""
+        workspace, path = Workspace(self.home), self.packs()[-1]
+        disk, folder = workspace.disk, str(path.parent)
+        record = disk.packs(folder).records[str(path)]
+        sources = [packed_path(folder, p.path, p.size, p.digest) for p in record.pieces]
+        slices = [
+            Slice(piece, source, lambda source=source: disk.open(source))
+            for piece, source in zip(record.pieces, sources, strict=True)
+        ]
+        record = structs.replace(record, about=record.about | facts)
+        path.write_bytes(b"".join(pack_bytes(record, slices, library_of(workspace).secret)))
+
+
+def library_of(workspace):
+    return open_library(workspace, workspace.stores.load(Settings))
+
+
+def content_of(workspace, copy):
+    store = library_of(workspace).store
+    return {file.path: workspace.disk.read(store.fetch(copy, file)) for file in copy.record.files}
+
+
+def give_one_key(*workspaces):
+    """Makes their library an encrypted one. The key's file is a stand-in, since scrypt is slow."""
+    secret = keys.new_secret()
+    for workspace in workspaces:
+        key = Key(library_of(workspace).folder, keys.key_name(secret), secret, b"wrapped")
+        keys.keep(workspace, key)
+        own_files.save(workspace.disk, os.path.join(key.library, key.name), key.wrapped)
+
+
+def encrypt(*computers):
+    give_one_key(*(Workspace(computer.home) for computer in computers))
+
+
+def publish_in_format_1(workspace, **facts):
+    """Writes every session as releases before format 2 did: whole files, and then a record."""
+    disk, survey = workspace.disk, workspace.survey()
+    settings = with_identity(workspace.stores.load(Settings))
+    workspace.stores.save(settings)
+    own_folder = library_of(workspace).own_folder
+
+    def save(data, *names):
+        path = os.path.join(own_folder, *names)
+        if not disk.stat(path) or disk.read(path) != data:
+            own_files.save(disk, path, data, durable=False)
+
+    save(json.dumps({"id": settings.machine_id, "format": 1}).encode(), "machine.json")
+    for session in (each for each in survey.sessions if each.transcript):
+        files, row = [], next(iter(session.rows), None)
+        for local in files_of(survey, session, settings):
+            save(data := disk.read(local.path), session.id, *local.relative.split("/"))
+            digest, time_ns = hashlib.sha256(data).hexdigest(), local.stat.mtime_ns
+            files.append(
+                {"path": local.relative, "size": len(data), "digest": digest, "mtime_ns": time_ns}
+            )
+        record = {
+            "id": session.id,
+            "machine_id": settings.machine_id,
+            "directory": session.directory,
+            "home": survey.locations.home,
+            "title": session.title,
+            "entrypoint": session.transcript.facts.entrypoint,
+            "branch": session.transcript.facts.branch,
+            "git": None,
+            "row": row and for_other_machine(json.loads(disk.read(row.path))),
+            "row_mtime_ns": row.stat.mtime_ns if row else 0,
+            "last_used": session.last_activity,
+            "live_at": None,
+            "messages": disk.read(session.transcript.path).count(b'"uuid":'),
+            "files": files,
+            "format": 1,
+        }
+        save(json.dumps(record | facts).encode(), session.id, "record.json")
 
 
 def pair(root):
     return Computer(root, "desk"), Computer(root, "laptop")
 
 
-def published_pair(root):
+def published_pair(root, format=2):
+    """`format` is that of the desk's copy."""
     desk, laptop = pair(root)
     desk.begin()
-    desk.share()
+    desk.share() if format == 2 else desk.share_in_format_1()
     return desk, laptop
 
 
-def shared_pair(root):
-    desk, laptop = published_pair(root)
+def shared_pair(root, format=2):
+    desk, laptop = published_pair(root, format)
     laptop.share()
     return desk, laptop
 
 
 def lines_of(path):
-    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+    """The records in a file, or in its bytes."""
+    data = path if isinstance(path, bytes) else Path(path).read_bytes()
+    return [json.loads(line) for line in data.splitlines()]
 
 
 def said(path):

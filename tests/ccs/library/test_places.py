@@ -8,7 +8,7 @@ import pytest
 
 from ccs.library.git import plain_remote
 from tests.ccs.library.share_support import FIRST, lines_of, pair, published_pair, said
-from tests.support.cli import edit_row, fields_of
+from tests.support.cli import fields_of
 
 
 def clone(folder, remote, branch="main"):
@@ -72,7 +72,7 @@ def test_a_windows_path_is_mapped_with_its_separators(tmp_path, mapped):
     desk, laptop = pair(tmp_path)
     begin_in(desk, r"C:\Users\al\code\shop\web")
     if not mapped:
-        edit_row(desk.record, home=r"C:\Users\al")
+        desk.misstate(home=r"C:\Users\al")
     web = laptop.project("shop/web")
     laptop.share(*(["--map", f"c:/users/AL={laptop.home}"] * mapped))
     assert place(laptop) == web
@@ -91,7 +91,7 @@ def test_a_directory_is_not_taken_from_where_ccs_runs_or_through_dots(
 ):
     desk, laptop = published_pair(tmp_path)
     monkeypatch.chdir(Path(laptop.home))
-    edit_row(desk.record, directory=directory, home="/home/al")
+    desk.misstate(directory=directory, home="/home/al")
     assert "was not found here" in laptop.held()
 
 

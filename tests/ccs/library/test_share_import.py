@@ -24,8 +24,9 @@ from tests.ccs.library.share_support import (
 from tests.support.cli import edit_row, fields_of
 
 
-def test_a_session_arrives_stamped_with_its_mtime_and_a_row_in_the_signed_in_sidebar(tmp_path):
-    desk, laptop = published_pair(tmp_path)
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_session_arrives_stamped_with_its_mtime_and_a_row_where_signed_in(tmp_path, format):
+    desk, laptop = published_pair(tmp_path, format)
     other = laptop.sidebar("other")
     laptop.share()
     stamp = {"type": "relocated", "sessionId": LOGIN, "relocatedCwd": laptop.shop}
@@ -134,7 +135,7 @@ def test_a_session_that_is_open_there_is_held(tmp_path, ending):
         live.unlink()
         desk.share()
     else:
-        edit_row(desk.record, live_at=int(time.time() - 601) * 1000)
+        desk.misstate(live_at=int(time.time() - 601) * 1000)
     laptop.share()
     assert said(laptop.login) == FIRST
 
@@ -158,7 +159,7 @@ def test_undo_takes_an_import_out(tmp_path):
 @pytest.mark.parametrize("cause", ["library lost it", "went on here"])
 def test_undo_keeps_an_import_that_has_become_the_only_copy(tmp_path, cause):
     desk, laptop = shared_pair(tmp_path)
-    laptop.say("More") if cause == "went on here" else desk.copy.unlink()
+    laptop.say("More") if cause == "went on here" else desk.packs()[0].unlink()
     assert "no other file holds all of" in laptop.held("undo")
 
 
