@@ -13,6 +13,7 @@ from ccs.library.store import records
 from ccs.sidebars import row_fields
 from ccs.status import SidebarStatus
 from ccs.stored import Stored, StoredFiles
+from journal import PackRecord, Piece
 from protocols import PROTOCOLS
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -82,6 +83,8 @@ def test_the_common_flags_are_documented():
         api.AgentOptions,
         api.AgentRun,
         api.AgentStatus,
+        api.Verification,
+        api.Damage,
         LibraryOverview,
         LibrarySession,
     ],
@@ -116,9 +119,16 @@ LIBRARY_FILES = {records.MachineFile: records.MACHINE_NAME, records.Record: reco
 
 @pytest.mark.parametrize("kind", LIBRARY_FILES)
 def test_the_librarys_files_are_documented_with_their_format_and_keys(kind):
-    text = read("docs/library.md")
+    text = read("docs/library-format.md")
 
     assert f"| `{LIBRARY_FILES[kind]}` | Format {records.FORMAT}:" in text
+    assert [key for key in kind.__struct_fields__ if f"`{key}`" not in text] == []
+
+
+@pytest.mark.parametrize("kind", [PackRecord, Piece, records.Marker])
+def test_the_keys_of_a_pack_are_documented(kind):
+    text = read("docs/library-format.md")
+
     assert [key for key in kind.__struct_fields__ if f"`{key}`" not in text] == []
 
 
