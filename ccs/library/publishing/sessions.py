@@ -15,7 +15,7 @@ from ccs.library.publishing.growth import Depth, Growth, as_published
 from ccs.library.publishing.packer import Packer
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import LATEST_TIME, File, Record, is_safe
-from ccs.messages import SEE_DOCTOR, HoldBack, Problem, cannot_read
+from ccs.messages import SEE_DOCTOR, HoldBack, Problem, cannot_read, short, suggest
 from ccs.sidebars.row_fields import for_other_machine
 from ccs.sidebars.row_rules import latest_first, read_allowed
 
@@ -113,7 +113,9 @@ class Publisher:
             detail = "new version"
             plan.note(
                 f"A file of {session.label} was rewritten or cut short. "
-                f"The earlier version stays in `{earlier[0].folder}`."
+                f"The earlier version stays in `{earlier[0].folder}`, and "
+                + suggest("library restore", short(name))
+                + " brings it back beside this one."
             )
         plan.add(session.label, [effect], session_id=name, section=section, detail=detail)
 

@@ -19,6 +19,7 @@ from ccs.sidebars.row_fields import for_other_machine
 from ccs.stored import Key, Settings
 from journal import Slice, own_files, pack_bytes, packed_path
 from journal.disk.real import real_disk
+from journal.packs.streams import unpacking
 from tests.support.cli import Ccs, snapshot
 
 LOGIN = made_up_id("login")
@@ -90,8 +91,11 @@ class Computer(MadeUpHome):
         """The files of one of those copies, by their paths in it."""
         return content_of(Workspace(self.home), self.copies(name)[version])
 
+    def stored_transcript(self, name="login", version=0):
+        return self.stored(name, version)[f"{made_up_id(name)}.jsonl"]
+
     def stored_said(self, name="login", version=0):
-        return said(self.stored(name, version)[f"{made_up_id(name)}.jsonl"])
+        return said(self.stored_transcript(name, version))
 
     def packs(self, name="login"):
         """Its packs of a session, the oldest first."""
@@ -201,6 +205,12 @@ def lines_of(path):
 def said(path):
     contents = (line["message"]["content"] for line in lines_of(path) if "uuid" in line)
     return [each if isinstance(each, str) else each[0]["text"] for each in contents]
+
+
+def unpacked(path):
+    """The tar archive in a plain pack."""
+    with unpacking(real_disk(), str(path), []) as archive:
+        return archive.read()
 
 
 def files_in(folder):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ccs.demo.made_up import made_up_id
+from journal import real_disk
 from tests.ccs.library.share_support import (
     DAY,
     FIRST,
@@ -19,10 +20,12 @@ from tests.ccs.library.share_support import (
     published_pair,
     said,
     shared_pair,
+    unpacked,
 )
 from tests.support.cli import snapshot
 
 PRUNE = ("library", "prune", "--days", 0)
+in_both_formats = pytest.mark.parametrize("format", [1, 2])
 
 
 def test_the_overview_says_who_used_each_session_last(tmp_path):
@@ -31,7 +34,7 @@ def test_the_overview_says_who_used_each_session_last(tmp_path):
     laptop.share()
     overview = desk.ccs("library", "--json").json
     assert (overview["folder"], overview["machine"]) == (str(desk.library), "desk")
-    assert overview["size"] == desk.copy.stat().st_size + laptop.copy.stat().st_size
+    assert overview["size"] == sum(pack.stat().st_size for pack in desk.packs() + laptop.packs())
     [session] = overview["sessions"]
     assert (session["last_used_by"], session["machines"]) == ("laptop", ["desk", "laptop"])
     assert "desk,laptop" in desk.ccs("library").out
@@ -58,17 +61,20 @@ def test_a_named_folder_that_was_written_to_and_is_gone_is_not_made_again(ccs, l
 
 @pytest.mark.parametrize("command", [("library", "move"), ("share", "--dir")], ids=" ".join)
 def test_a_new_folder_can_be_named_again_after_a_rollback(tmp_path, monkeypatch, command):
-    def full(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def create(disk, path, chunks, permissions):
+        if LOGIN in path:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real_create(disk, path, chunks, permissions)
 
     desk, _ = published_pair(tmp_path)
-    new = desk.library.with_name("new")
+    new, real_create = desk.library.with_name("new"), type(real_disk()).create
     with monkeypatch.context() as patch:
-        patch.setattr(os, "utime", full)
+        patch.setattr(type(real_disk()), "create", create)
         assert desk.ccs(*command, new, "--apply", "--json").json["result"] == "rolled_back"
     assert not new.exists()
     desk.ccs.applied(*command, new)
-    assert said(new / "desk" / LOGIN / desk.copy.name) == FIRST
+    desk.ccs("library", "use", new)
+    assert desk.stored_said() == FIRST
 
 
 @pytest.mark.parametrize(
@@ -93,11 +99,12 @@ def test_a_cloud_folder_needs_yes_once(tmp_path, folder, cloud):
         assert f"synced by {cloud}." in message and "passwords" in message
     assert "passwords" in desk.ccs("library", "use", target, "--yes").err
     desk.share()
-    assert said(target / "desk" / LOGIN / desk.copy.name) == FIRST
+    assert desk.stored_said() == FIRST and Path(desk.copies()[0].folder).is_relative_to(target)
 
 
-def test_move_copies_and_leaves_the_old(tmp_path):
-    desk, laptop = published_pair(tmp_path)
+@in_both_formats
+def test_move_copies_and_leaves_the_old(tmp_path, format):
+    desk, laptop = published_pair(tmp_path, format)
     before, new = snapshot(desk.library), desk.library.with_name("new")
     assert "overlaps" in laptop.ccs.refused("library", "move", desk.library / "inner")
     laptop.ccs.applied("library", "move", new)
@@ -109,15 +116,17 @@ def test_move_copies_and_leaves_the_old(tmp_path):
 
 def test_move_keeps_the_old_folder_in_use_if_a_file_is_in_the_way(tmp_path):
     desk, _ = published_pair(tmp_path)
-    other = Path(desk.write(str(tmp_path / "new" / "desk" / LOGIN / desk.copy.name), b"other"))
+    other = tmp_path / "new" / desk.packs()[0].relative_to(desk.library)
+    desk.write(str(other), b"other")
     assert "both stay" in desk.held("library", "move", tmp_path / "new")
     assert other.read_bytes() == b"other"
     assert desk.ccs("library", "--json").json["folder"] == str(desk.library)
 
 
+@in_both_formats
 @pytest.mark.parametrize("by_directory", [False, True])
-def test_exclude_withdraws_and_include_reverses(tmp_path, by_directory):
-    desk, laptop = published_pair(tmp_path)
+def test_exclude_withdraws_and_include_reverses(tmp_path, by_directory, format):
+    desk, laptop = published_pair(tmp_path, format)
     laptop.ccs("library", "exclude", laptop.shop if by_directory else "login", "--apply")
     laptop.share()
     assert not laptop.login.exists()
@@ -127,7 +136,7 @@ def test_exclude_withdraws_and_include_reverses(tmp_path, by_directory):
     assert desk.share()["skipped"] == {"excluded": 1} and not desk.entry.exists()
     assert desk.ccs("library", "include", what).code == 0
     desk.share()
-    assert said(desk.copy) == [*FIRST, "More"]
+    assert desk.stored_said() == [*FIRST, "More"]
 
 
 def test_an_excluded_session_does_not_travel_as_anothers_lineage(tmp_path):
@@ -137,23 +146,25 @@ def test_an_excluded_session_does_not_travel_as_anothers_lineage(tmp_path):
     desk.share()
     desk.ccs.applied("library", "exclude", earlier.stem)
     desk.share()
-    assert sorted(os.listdir(desk.entry)) == sorted([desk.copy.name, "record.json"])
+    assert list(desk.stored()) == [desk.login.name]
+    assert [b"about earlier" in unpacked(pack) for pack in desk.packs()] == [False]
 
 
-def test_exclude_can_be_undone_and_keeps_a_copy_that_holds_more(tmp_path):
-    desk, _ = published_pair(tmp_path)
+@in_both_formats
+def test_exclude_can_be_undone_and_keeps_a_copy_that_holds_more(tmp_path, format):
+    desk, _ = published_pair(tmp_path, format)
     desk.ccs.applied("library", "exclude", "login")
     assert "ccs library include" in str(desk.ccs.applied("undo")["notes"])
-    assert said(desk.copy) == FIRST and desk.published() == {"login"}
+    assert desk.stored_said() == FIRST and desk.published() == {"login"}
     desk.transcript("login", desk.shop, FIRST[:1])
     assert "its copy stays" in desk.held("library", "exclude", "login")
-    assert said(desk.copy) == FIRST
+    assert desk.stored_said() == FIRST
 
 
 def test_a_60_day_old_copy_is_listed_and_restored_with_a_fresh_mtime(tmp_path):
     desk = Computer(tmp_path, "desk")
     desk.transcript("login", desk.shop, hours_ago=60 * DAY, entrypoint="cli")
-    assert "ccs share --publish-only" in desk.ccs("doctor").out
+    assert "ccs backup" in desk.ccs("doctor").out
     desk.share("--days", 61)
     assert "will delete" not in desk.ccs("doctor").out
     desk.login.unlink()
@@ -162,22 +173,27 @@ def test_a_60_day_old_copy_is_listed_and_restored_with_a_fresh_mtime(tmp_path):
     assert said(desk.login) == FIRST and hours_old(desk.login) < 1
     assert "(library" not in desk.ccs("list").out
     desk.ccs.applied("undo")
-    assert not desk.login.exists() and said(desk.copy) == FIRST
+    assert not desk.login.exists() and desk.stored_said() == FIRST
 
 
-def test_restore_refuses_a_damaged_copy_and_takes_another_machines(tmp_path):
-    desk, laptop = shared_pair(tmp_path)
+@pytest.mark.parametrize(("format", "cause"), [(1, "digest"), (2, "cut short")])
+def test_restore_refuses_a_damaged_copy_and_takes_another_machines(tmp_path, format, cause):
+    desk, laptop = shared_pair(tmp_path, format)
     desk.login.unlink()
-    desk.copy.write_bytes(b"cut")
-    assert "digest" in desk.ccs.refused("library", "restore", "login")
+    if format == 1:
+        desk.copy.write_bytes(b"cut")
+    else:
+        desk.packs()[0].write_bytes(desk.packs()[0].read_bytes()[:-20])
+    assert cause in desk.ccs.refused("library", "restore", "login")
     laptop.ccs("share", "--publish-only", "--apply")
     desk.ccs.applied("library", "restore", "login")
     assert said(desk.login) == FIRST
     assert desk.ccs("list", "--json").json[0]["cwd"] == desk.shop
 
 
-def test_doctor_names_and_repair_restores_a_rows_missing_transcript(tmp_path):
-    desk, _ = published_pair(tmp_path)
+@in_both_formats
+def test_doctor_names_and_repair_restores_a_rows_missing_transcript(tmp_path, format):
+    desk, _ = published_pair(tmp_path, format)
     desk.login.unlink()
     assert "The library has a copy" in desk.ccs("doctor").out
     row = desk.login_row.read_bytes()
@@ -188,10 +204,11 @@ def test_doctor_names_and_repair_restores_a_rows_missing_transcript(tmp_path):
     assert not desk.login.exists()
 
 
-def test_prune_lists_and_keeps_an_only_copy_though_the_transcript_is_here(tmp_path):
-    desk, _ = published_pair(tmp_path)
+@in_both_formats
+def test_prune_lists_and_keeps_an_only_copy_though_the_transcript_is_here(tmp_path, format):
+    desk, _ = published_pair(tmp_path, format)
     assert str(desk.entry) in str(desk.ccs(*PRUNE, "--apply", "--json").json["notes"])
-    assert said(desk.copy) == FIRST
+    assert desk.stored_said() == FIRST
 
 
 def test_of_equal_copies_the_first_machine_keeps_its_own(tmp_path):
@@ -200,25 +217,41 @@ def test_of_equal_copies_the_first_machine_keeps_its_own(tmp_path):
     assert desk.ccs(*PRUNE, "--apply", "--json").json["skipped"] == {"first_by_name": 1}
     assert laptop.ccs(*PRUNE[:3], 1, "--json").json["skipped"] == {"recently_used": 1}
     assert "Undo cannot bring back" in laptop.ccs.applied(*PRUNE)["warnings"][0]
-    assert not laptop.entry.exists() and said(desk.copy) == FIRST
+    assert not laptop.entry.exists() and desk.stored_said() == FIRST
     undo = laptop.ccs("undo", "--apply")
     assert "cannot be made again" in undo.out and not laptop.entry.exists()
 
 
-def test_prune_needs_a_verified_copy_with_every_message_and_can_be_undone(tmp_path):
-    desk, laptop = shared_pair(tmp_path)
+@in_both_formats
+def test_prune_needs_a_verified_copy_with_every_message_and_can_be_undone(tmp_path, format):
+    desk, laptop = shared_pair(tmp_path, format)
     laptop.say("More")
     laptop.share()
-    whole = laptop.copy.read_bytes()
+    [pack] = laptop.packs()
+    whole = pack.read_bytes()
     assert laptop.ccs(*PRUNE, "--apply", "--json").json["skipped"] == {"only_copy": 1}
-    laptop.copy.write_bytes(whole[:-1])
+    pack.write_bytes(whole[:-1])
     assert desk.ccs(*PRUNE, "--apply", "--json").json["skipped"] == {"only_copy": 1}
-    laptop.copy.write_bytes(whole)
-    before = {path: file.data for path, file in files_in(desk.entry).items()}
+    pack.write_bytes(whole)
+    before = files_in(desk.entry).keys(), desk.stored()
     assert desk.ccs.applied(*PRUNE)["warnings"] == []
     assert not desk.entry.exists()
     desk.ccs.applied("undo")
-    assert {path: file.data for path, file in files_in(desk.entry).items()} == before
+    assert (files_in(desk.entry).keys(), desk.stored()) == before
+
+
+def test_a_copy_that_an_older_ccs_may_overwrite_is_no_reason_to_prune(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    laptop.say("More")
+    laptop.share_in_format_1()
+    assert desk.ccs(*PRUNE, "--apply", "--json").json["skipped"] == {"only_copy": 1}
+
+
+def test_our_copy_in_format_1_is_pruned_once_our_packs_have_all_of_it(tmp_path):
+    desk, _ = published_pair(tmp_path, format=1)
+    desk.ccs.applied("backup")
+    desk.ccs.applied(*PRUNE)
+    assert not desk.copy.exists() and not desk.record.exists() and desk.stored_said() == FIRST
 
 
 def test_prune_keeps_a_copy_whose_earlier_transcript_no_other_has(tmp_path):

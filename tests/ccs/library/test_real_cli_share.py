@@ -11,6 +11,7 @@ import pytest
 
 import ccs
 from ccs import api
+from tests.ccs.library.share_support import content_of, library_of
 from tests.support.killing import kill_after
 from tests.support.mock_api import REPLY
 from tests.support.real_cli import RealCli, why_unavailable
@@ -53,10 +54,10 @@ class Computer:
         return self.claude.ask(self.project, prompt, *flags, calls=calls)
 
     def published(self, session_id):
-        """The library's copy of the transcript, once its record says that it is complete."""
-        folder = self.library / self.name / session_id
-        done = (folder / "record.json").exists()
-        return (folder / f"{session_id}.jsonl").read_text(encoding="utf-8") if done else ""
+        """The library's copy of the transcript, or nothing."""
+        workspace = api.Workspace(str(self.claude.home))
+        copies = library_of(workspace).own(session_id)
+        return content_of(workspace, copies[0])[f"{session_id}.jsonl"].decode() if copies else ""
 
 
 def two_computers(root, desktop_library, laptop_library):

@@ -8,6 +8,8 @@ import pytest
 
 from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import made_up_id
+from ccs.library.store.records import Git
+from journal import PackFolder
 from journal.disk.real import real_disk
 from tests.ccs.library.share_support import (
     DAY,
@@ -19,6 +21,7 @@ from tests.ccs.library.share_support import (
     published_pair,
     said,
     shared_pair,
+    unpacked,
 )
 from tests.support.cli import CHECKOUT, edit_row, fields_of, snapshot
 from tests.support.namespaces import run_isolated
@@ -34,7 +37,7 @@ def test_a_dry_run_writes_nothing_and_a_real_one_only_its_own_folder(tmp_path):
     laptop.share("--publish-only")
     assert (snapshot(desk.entry.parent), snapshot(laptop.home)) == (theirs, home)
     assert sorted(os.listdir(desk.library)) == ["desk", "laptop"]
-    assert desk.copy.read_bytes() == desk.login.read_bytes()
+    assert desk.stored_transcript() == desk.login.read_bytes()
 
 
 def test_recent_unarchived_sessions_are_published_with_or_without_a_row(tmp_path):
@@ -64,15 +67,15 @@ def test_grants_connectors_credentials_and_sign_ins_stay_here(tmp_path):
     (desk.login.parent / f"{LOGIN}.link").symlink_to(f"{desk.config}/.credentials.json")
     desk.share()
     files = files_in(desk.library)
-    assert {Path(path).name for path in files} == {"machine.json", "record.json", desk.copy.name}
-    everything = b"".join(file.data for file in files.values()).decode().lower()
+    [pack], [copy] = desk.packs(), desk.copies()
+    assert {Path(path).name for path in files} == {"machine.json", "record.json", pack.name}
+    assert list(desk.stored()) == [desk.login.name]
+    everything = b"".join(file.data for path, file in files.items() if path != str(pack))
+    everything = (everything + unpacked(pack)).decode().lower()
+    assert "here is login" in everything
     for text in ("secret", "oauth", "desk@example.com", made_up_id("desk")):
         assert text not in everything
-    record = fields_of(desk.record)
-    assert (record["git"], record["branch"]) == (
-        {"remote": "example.com/a/shop", "path": ""},
-        "main",
-    )
+    assert (copy.record.git, copy.record.branch) == (Git("example.com/a/shop", ""), "main")
 
 
 def test_lineage_and_side_files_travel(tmp_path):
@@ -100,7 +103,7 @@ def test_a_record_stays_valid_when_an_earlier_transcript_is_gone_from_both_place
     earlier = Path(desk.transcript("earlier", desk.shop))
     desk.write(str(earlier.with_suffix("") / "note.txt"), b"note")
     desk.begin(priorCliSessionIds=[earlier.stem])
-    desk.share()
+    desk.share_in_format_1()
     earlier.unlink()
     (desk.entry / earlier.name).unlink()
     desk.say("More")
@@ -109,11 +112,36 @@ def test_a_record_stays_valid_when_an_earlier_transcript_is_gone_from_both_place
     assert said(laptop.login) == [*FIRST, "More"]
 
 
-def test_a_copy_is_never_replaced_by_one_that_lacks_a_message(tmp_path):
-    desk, _ = published_pair(tmp_path)
+def test_an_earlier_transcript_that_is_gone_from_here_still_travels(tmp_path):
+    desk, laptop = pair(tmp_path)
+    earlier = Path(desk.transcript("earlier", desk.shop))
+    desk.begin(priorCliSessionIds=[earlier.stem])
+    desk.share()
+    earlier.unlink()
+    desk.say("More")
+    desk.share()
+    laptop.share()
+    assert said(laptop.login) == [*FIRST, "More"]
+    assert said(laptop.transcript_path("earlier", laptop.shop))[0] == "Tell me about earlier"
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_copy_is_never_replaced_by_one_that_lacks_a_message(tmp_path, format):
+    desk, _ = published_pair(tmp_path, format)
     desk.transcript("login", desk.shop, [FIRST[0], "Another answer.", "And more"])
-    assert "both stay" in desk.held()
-    assert said(desk.copy) == FIRST
+    desk.share()
+    assert (desk.stored_said(), desk.stored_said(version=1)) == (said(desk.login), FIRST)
+
+
+def test_a_copy_in_format_1_serves_until_there_is_more_and_is_never_written_to(tmp_path):
+    desk, laptop = published_pair(tmp_path, format=1)
+    before = files_in(desk.library)
+    assert desk.share()["skipped"] == {"already_published": 1}
+    desk.say("More")
+    desk.share()
+    laptop.share()
+    assert said(laptop.login) == [*FIRST, "More"]
+    assert files_in(desk.library).items() > before.items()
 
 
 def test_with_nothing_new_no_transcript_is_opened(tmp_path, monkeypatch):
@@ -126,8 +154,10 @@ def test_with_nothing_new_no_transcript_is_opened(tmp_path, monkeypatch):
     monkeypatch.setattr(
         disk, "open", lambda self, path: opened.append(path) or real_open(self, path)
     )
-    assert [each.share()["result"] for each in (desk, laptop)] == ["nothing_to_do"] * 2
-    assert [path for path in opened if path.endswith(desk.copy.name)] == []
+    with monkeypatch.context() as patch:
+        patch.setattr(PackFolder, "unpack", lambda self, path: pytest.fail(f"{path} was unpacked"))
+        assert [each.share()["result"] for each in (desk, laptop)] == ["nothing_to_do"] * 2
+    assert [path for path in opened if path.endswith(desk.login.name)] == []
     desk.say("More")
     desk.share()
     assert str(desk.login) in opened
@@ -149,17 +179,17 @@ def test_two_machines_with_one_name_are_detected(tmp_path):
     assert "Another machine" in desk.ccs.refused("share")
 
 
-def test_undo_withdraws_a_first_copy_but_no_newer_or_only_one(tmp_path):
-    desk, _ = published_pair(tmp_path)
-    desk.ccs.applied("undo")
-    assert not desk.entry.exists()
+def test_undo_leaves_what_was_published_and_says_how_to_withdraw_it(tmp_path):
+    desk, _ = pair(tmp_path)
+    desk.begin()
     first = desk.share()["op_id"]
     desk.say("More")
     desk.share()
-    desk.ccs("undo", "--apply")
+    before = snapshot(desk.library)
+    assert "ccs library exclude" in desk.ccs("undo", "--apply").out
     desk.login.unlink()
-    desk.held("undo", "--id", first)
-    assert said(desk.copy) == [*FIRST, "More"] and desk.record.exists()
+    desk.ccs("undo", "--id", first, "--apply")
+    assert snapshot(desk.library) == before and desk.stored_said() == [*FIRST, "More"]
 
 
 def test_the_agent_shares_only_when_asked(tmp_path):
@@ -196,15 +226,16 @@ if sys.platform == "linux":
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
-def test_a_side_folder_that_became_a_link_stays_in_the_record(tmp_path):
+def test_a_folder_that_became_a_link_is_not_written_through(tmp_path):
     desk = Computer(tmp_path, "desk")
     desk.begin()
     side = Path(desk.write(f"{desk.login.parent}/{LOGIN}/result.txt", b"saved"))
     desk.share()
-    (desk.entry / LOGIN).rename(tmp_path / "elsewhere")
-    (desk.entry / LOGIN).symlink_to(tmp_path / "elsewhere")
-    side.unlink()
+    version = desk.packs()[0].parent
+    version.rename(tmp_path / "elsewhere")
+    version.symlink_to(tmp_path / "elsewhere")
+    before = snapshot(tmp_path / "elsewhere")
     desk.say("One more turn")
     desk.share()
-    assert desk.copy.read_bytes() == desk.login.read_bytes()
-    assert f"{LOGIN}/result.txt" in [file["path"] for file in fields_of(desk.record)["files"]]
+    assert snapshot(tmp_path / "elsewhere") == before
+    assert list(desk.stored().values()) == [desk.login.read_bytes(), side.read_bytes()]

@@ -51,8 +51,8 @@ def test_a_change_looks_at_no_more_after_more_operations(tmp_path, kind):
         desk.transcript("unlisted", desk.shop)
         for number in range(operations):
             desk.ccs.applied("retitle", "--only", "login", "--title", f"title {number}")
-        workspace = api.Workspace(desk.home, disk=CountingDisk())
+        workspace = api.Workspace(desk.home, disk=(disk := CountingDisk()))
         assert api.apply(workspace, PLANNERS[kind](workspace)).result == "completed"
-        return workspace.disk.looks
+        return disk.looks
 
     assert looks_after(2) == looks_after(6) != {}

@@ -55,7 +55,8 @@ def test_a_publication_whose_source_was_swept_can_be_restored(tmp_path, phase):
     desk.begin()
     kill_after(phase, desk.home, api.plan_share)
     desk.login.unlink()
-    assert "the only copy" in recover(desk.ccs)[str(desk.copy)]
+    kept = recover(desk.ccs)
+    assert "the only copy" in kept[str(desk.packs()[0])]
     assert conversation(desk.ccs) == FIRST and not private_files(tmp_path)
     desk.ccs.applied("library", "restore", "login")
     assert said(desk.login) == FIRST
@@ -113,13 +114,14 @@ def test_doctor_finds_what_was_left_on_a_drive_that_was_absent(tmp_path, phase, 
     unplugged.rename(desk.library)
     assert ("private_file" in findings(desk.ccs)) == (phase == "staged")
     if phase == "staged":
-        desk.ccs.applied("repair")
-    elif swept:
+        notes = desk.ccs.applied("repair")["notes"]
+        assert desk.login.exists() or "ccs restore" in str(notes)
+    if swept and not desk.login.exists():
         desk.ccs.applied("library", "restore", "login")
     assert said(desk.login) == FIRST
     assert not private_files(tmp_path) and not findings(desk.ccs)
     desk.share()
-    assert said(desk.copy) == FIRST
+    assert desk.stored_said() == FIRST
 
 
 def fix_for_the_missing_transcript(ccs):
@@ -153,7 +155,7 @@ def test_an_only_copy_that_a_library_move_left_is_pointed_to(tmp_path):
 
 
 def test_a_copy_that_got_no_record_is_brought_back_once_it_is_the_only_one(tmp_path):
-    desk, _ = published_pair(tmp_path)
+    desk, _ = published_pair(tmp_path, format=1)
     desk.record.unlink()
     assert not findings(desk.ccs)
     desk.login.unlink()

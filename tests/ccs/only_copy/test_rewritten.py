@@ -1,8 +1,18 @@
 """A tool has replaced text in a transcript and kept its ids, so equal ids hide a difference."""
 
+import shutil
+
 import pytest
 
-from tests.ccs.library.share_support import FIRST, LOGIN, pair, published_pair, said, shared_pair
+from tests.ccs.library.share_support import (
+    FIRST,
+    LOGIN,
+    pair,
+    published_pair,
+    said,
+    shared_pair,
+    unpacked,
+)
 
 REPLY, TRIMMED = b"Here is login.", b"[trimmed]"
 
@@ -17,26 +27,52 @@ def trim(path, text=REPLY, replacement=TRIMMED):
 @pytest.mark.parametrize("goes_on", [False, True])
 def test_sharing_it_again_keeps_both_versions(tmp_path, replacement, goes_on):
     desk, _ = published_pair(tmp_path)
-    original = desk.copy.read_bytes()
+    original = desk.login.read_bytes()
     trim(desk.login, replacement=replacement)
     if goes_on:
         desk.say("And then?", "That is all.")
-    why = desk.held()
-    assert str(desk.copy) in why and "both stay" in why and "somewhere safe" in why
-    assert desk.copy.read_bytes() == original
-    desk.copy.rename(tmp_path / "safe.jsonl")
+    [note] = desk.share()["notes"]
+    assert "rewritten" in note and desk.copies()[1].folder in note
+    assert desk.stored_transcript(version=1) == original
+    assert desk.stored_transcript() == desk.login.read_bytes()
+
+
+def test_the_earlier_version_can_be_deleted_by_hand(tmp_path):
+    desk, laptop = pair(tmp_path)
+    desk.begin()
+    ours, theirs = (c.login.parent / LOGIN / "tool-results/1.txt" for c in (desk, laptop))
+    desk.write(str(ours), b"a long output")
     desk.share()
-    assert desk.copy.read_bytes() == desk.login.read_bytes()
+    trim(desk.login)
+    desk.share()
+    desk.say("And then?")
+    desk.share()
+    shutil.rmtree(desk.copies()[1].folder)
+    assert [REPLY in unpacked(pack) for pack in desk.packs()] == [False, False]
+    assert desk.ccs("backup", "--verify").code == 0
+    assert desk.share()["result"] == "nothing_to_do"
+    laptop.share()
+    assert said(laptop.login) == [FIRST[0], "[trimmed]", "And then?"]
+    assert theirs.read_bytes() == b"a long output"
+
+
+def test_a_machine_that_is_new_to_it_gets_the_current_version_alone(tmp_path):
+    desk, laptop = published_pair(tmp_path)
+    desk.transcript("login", desk.shop, FIRST[:1])
+    desk.share()
+    laptop.share()
+    assert conversations(laptop) == [FIRST[:1]]
 
 
 def test_the_original_can_still_be_restored(tmp_path):
     desk, _ = published_pair(tmp_path)
     original = desk.login.read_bytes()
     trim(desk.login)
-    desk.held()
+    desk.share()
     desk.login.unlink()
     desk.ccs.applied("library", "restore", "login")
-    assert desk.login.read_bytes().startswith(original)
+    [other] = set(desk.login.parent.glob("*.jsonl")) - {desk.login}
+    assert other.read_bytes().startswith(original) and TRIMMED in desk.login.read_bytes()
 
 
 def conversations(computer):
@@ -48,7 +84,7 @@ def conversations(computer):
 def test_restore_brings_the_original_back_beside_the_trimmed_one_once(tmp_path):
     desk, _ = published_pair(tmp_path)
     trim(desk.login)
-    assert "ccs library restore" in desk.held()
+    assert f"ccs library restore {LOGIN[:8]}" in desk.ccs("share", "--apply").out
     desk.ccs.applied("library", "restore", LOGIN)
     assert conversations(desk) == [[FIRST[0], "[trimmed]"], FIRST]
     assert len(desk.ccs("search", "Here is login", "--json").json) == 1
@@ -59,7 +95,7 @@ def test_restore_prefers_this_machines_copy_and_brings_the_other_too(tmp_path):
     desk, laptop = shared_pair(tmp_path)
     laptop.share()
     trim(desk.login)
-    desk.copy.unlink()
+    shutil.rmtree(desk.entry)
     desk.share()
     laptop.login.unlink()
     laptop.ccs.applied("repair")
@@ -123,15 +159,16 @@ def test_importing_a_trimmed_subagent_transcript_keeps_the_local_one(tmp_path):
     assert b"That is all." in desk.login.read_bytes()
 
 
+@pytest.mark.parametrize("format", [1, 2])
 @pytest.mark.parametrize("trimmed", [True, False])
-def test_pruning_keeps_a_copy_that_the_other_machine_has_only_trimmed(tmp_path, trimmed):
-    desk, laptop = shared_pair(tmp_path)
+def test_pruning_keeps_a_copy_that_the_other_machine_has_only_trimmed(tmp_path, trimmed, format):
+    desk, laptop = shared_pair(tmp_path, format)
     if trimmed:
         trim(laptop.login)
     laptop.say("And then?", "That is all.")
     laptop.share()
     assert desk.ccs("library", "prune", "--days", "0", "--apply").code == 0
-    assert desk.copy.exists() == trimmed
+    assert desk.entry.exists() == trimmed
 
 
 def test_an_exclusion_that_changes_no_file_says_what_it_did(tmp_path):
@@ -141,8 +178,20 @@ def test_an_exclusion_that_changes_no_file_says_what_it_did(tmp_path):
     assert "It is excluded now" in desk.ccs("library", "exclude", "login", "--apply").out
 
 
-def test_excluding_keeps_the_original_of_a_trimmed_transcript(tmp_path):
-    desk, _ = published_pair(tmp_path)
+@pytest.mark.parametrize("whose", ["desk", "laptop"])
+def test_excluding_what_only_the_library_has_says_what_it_did(tmp_path, whose):
+    desk, laptop = published_pair(tmp_path)
+    desk.login.unlink()
+    computer = desk if whose == "desk" else laptop
+    result = computer.ccs("library", "exclude", "login", "--apply")
+    assert "It is excluded now" in result.out and "Nothing was changed" not in result.out
+    assert "its copy stays" in result.out + result.err and desk.stored_said() == FIRST
+    assert computer.ccs("library", "--json").json["excluded"] == [LOGIN]
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_excluding_keeps_the_original_of_a_trimmed_transcript(tmp_path, format):
+    desk, _ = published_pair(tmp_path, format)
     trim(desk.login)
     assert "To be rid of it" in desk.held("library", "exclude", "login")
-    assert REPLY in desk.copy.read_bytes()
+    assert REPLY in desk.stored_transcript()

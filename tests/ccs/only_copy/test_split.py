@@ -20,6 +20,11 @@ def go_on(machine, path, directory, texts, after):
         file.writelines([first, *rest])
 
 
+def fixes(ccs):
+    findings = ccs("doctor", "--json").json["findings"]
+    return [each["fix"] for each in findings if each["kind"] != "no_backup"]
+
+
 @pytest.fixture
 def split(ccs, machine, login):
     ccs.applied(*login.move)
@@ -30,10 +35,10 @@ def split(ccs, machine, login):
 
 def test_repair_joins_the_halves(ccs, split):
     first, second = split.target.read_bytes(), split.source.read_bytes()
-    assert [each["fix"] for each in ccs("doctor", "--json").json["findings"]] == ["ccs repair"]
+    assert fixes(ccs) == ["ccs repair"]
     assert not ccs.applied("repair")["undoable"]
     assert split.target.read_bytes() == first + second + split.stamp(split.new)
-    assert not split.source.exists() and ccs("doctor", "--json").json["findings"] == []
+    assert not split.source.exists() and fixes(ccs) == []
     assert split.row_directories == [split.new] * 2
 
 

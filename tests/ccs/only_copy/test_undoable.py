@@ -16,7 +16,7 @@ def test_an_undo_that_can_change_nothing_says_so_and_the_next_goes_on(tmp_path):
     listed = {op["op_id"]: op for op in desk.ccs("journal", "list", "--json").json}
     assert update["undoable"] is listed[update["op_id"]]["undoable"] is False
     waiting = desk.ccs("undo", "--list", "--json").json
-    assert [op["op_type"] for op in waiting] == ["retitle", "share"]
+    assert [op["op_type"] for op in waiting] == ["retitle"]
 
     before = snapshot(tmp_path)
     first = desk.ccs("undo", "--apply")
