@@ -4,9 +4,10 @@ import os
 from contextlib import suppress
 
 from journal.disk.private_names import LINES, NEW
+from journal.effects.packing import BUILT_ON
 from journal.effects.steps import Steps
 from journal.operation import LOCAL_TROUBLE, GroupSteps, Operation, edits_in, files_in
-from journal.records import Copy, Effect, Kept, Move
+from journal.records import Copy, Effect, Kept, Move, Pack
 
 _STAYS = "its source is gone or has changed, so this is the only copy, and it stays in place"
 
@@ -34,9 +35,13 @@ def withdraw(operation: Operation, groups: list[GroupSteps]) -> None:
     going = [group for group in groups if group and not _rescue(operation, group)]
     free = [group for group in going if _take_back_edits(operation, group)]
     operation.sync_folders()
-    for group in free:
-        for steps in files_in(group):
+    files = [steps for group in free for steps in files_in(group)]
+    packs = [steps for steps in files if isinstance(steps.effect, Pack)]
+    for steps in files:
+        if not isinstance(steps.effect, Pack):
             _take_back(operation, steps)
+    for steps in sorted(packs, key=lambda steps: steps.path, reverse=True):
+        _withdraw_pack(operation, steps)
     for steps in (steps for group in going for steps in group):
         with suppress(OSError):  # going back must need no free space
             if operation.may_have_published(steps):
@@ -58,6 +63,18 @@ def _rescue(operation: Operation, group: GroupSteps) -> bool:
             operation.kept += [Kept(steps.path, _STAYS) for steps in last]
             return True
     return False
+
+
+def _withdraw_pack(operation: Operation, steps: Steps[Effect]) -> None:
+    """Settle a pack once all later ones are, so that it stays if one of them had to."""
+    with operation.keeping_on_failure(steps.path), suppress(*LOCAL_TROUBLE):
+        why = BUILT_ON if steps.is_built_on() else _STAYS if steps.is_last_copy() else None
+        if why and steps.can_stay():
+            _leave_in_place(operation, [steps])
+            operation.kept.append(Kept(steps.path, why))
+            return
+    _take_back(operation, steps)
+    operation.remove(steps.leftovers())
 
 
 def _leave_in_place(operation: Operation, group: GroupSteps) -> None:

@@ -3,14 +3,20 @@
 from collections.abc import Iterable
 
 from ccs.core.plan import about_of
+from ccs.messages import suggest
 from journal import COMPLETED, Drop, Group, Log, Pack
+
+_PACKS_STAY = (
+    "What was backed up stays: a pack may be the only copy, or be built on. "
+    f"{suggest('library exclude')} withdraws a session."
+)
 
 
 def why_it_stays(group: Group) -> str | None:
     """The reason why undo can never reverse this group, if there is one."""
     for effect in group.effects:
         if isinstance(effect, Pack):
-            return "What was backed up stays: a pack may be the only copy, or be built on."
+            return _PACKS_STAY
         vouch = effect.vouch if isinstance(effect, Drop) else None
         if vouch and vouch.digest != vouch.keeper_digest:
             return "A removed copy cannot be made again: the one that stayed has other lines too."

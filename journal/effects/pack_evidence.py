@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
-from journal.disk.interface import CHUNK, Disk
+from journal.disk.interface import CHUNK, Disk, Stat
 from journal.disk.private_names import parse_private_name, public_name
 from journal.effects.evidence import holds
+from journal.packs import tar
 from journal.packs.disk import PackedDisk
-from journal.packs.names import BadPack, packed_path, serial_of
+from journal.packs.names import BadPack, packed_path, parse_packed, serial_of
 from journal.packs.tally import Tally
 from journal.records import Discard, Part
 
@@ -33,11 +34,26 @@ def is_whole(disk: PackedDisk, path: str) -> bool:
     return not (_unpacked(disk, path) if _is_pack(path) else disk.bundle(path)).damage
 
 
+def _later_packs(disk: Disk, pack: str) -> list[str]:
+    """The packs beside it with a higher serial. One under a private name may be an only copy."""
+    folder, name = os.path.split(pack)
+    if (own := serial_of(name)) is None:
+        return []
+    later = (other for other in disk.names(folder) if (serial_of(public_name(other)) or 0) > own)
+    return [os.path.join(folder, other) for other in later]
+
+
 def is_built_on(disk: Disk, pack: str) -> bool:
     """Whether its folder has a pack with a higher serial, which may need this one."""
-    folder, name = os.path.split(pack)
-    own = serial_of(name)
-    return own is not None and any((serial_of(other) or 0) > own for other in disk.names(folder))
+    return bool(_later_packs(disk, pack))
+
+
+def is_followed(disk: PackedDisk, staged: str) -> bool:
+    """Whether a pack goes on from one that never had its name, as in one operation it can."""
+    later = _later_packs(disk, public_name(staged))
+    record = _unpacked(disk, staged).record if later else None
+    others = (_unpacked(disk, path).record for path in later)
+    return record is not None and any(each and each.follows == record.state for each in others)
 
 
 def sources_hold(disk: PackedDisk, path: str, parts: Sequence[Part]) -> bool:
@@ -45,7 +61,8 @@ def sources_hold(disk: PackedDisk, path: str, parts: Sequence[Part]) -> bool:
     if all(_is_unchanged(disk, part) for part in parts):
         return True
     if not _is_pack(path):
-        return not disk.bundle(path).files
+        written = disk.stat(path)
+        return written is None or written.size <= tar.BLOCK  # not even its first entry has begun
     found = _unpacked(disk, path)
     sources = {part.name: part.source for part in parts}
     for index, piece in enumerate(found.record.pieces if found.record else ()):
@@ -81,7 +98,8 @@ class PackEvidence:
     def __init__(self, disk: PackedDisk, effect: Discard, saved: Mapping[str, str]) -> None:
         """`saved` has the journal's copies, by digest."""
         self._disk, self._effect, self._saved = disk, effect, saved
-        self._held: set[tuple[str, int, str]] = set()  # a keeper, and content that it holds
+        # By a keeper and content that it was found to hold: how the keeper stood then.
+        self._held: dict[tuple[str, int, str], Stat | None] = {}
 
     @cached_property
     def _folder(self) -> "PackFolder":
@@ -109,6 +127,8 @@ class PackEvidence:
         # All machines agree on the order of names, so no two remove each other's successor.
         if os.path.dirname(successor) != self._folder.path or successor <= public_name(pack):
             return False
+        if self._disk.stat(successor) != self._folder.stats.get(successor):
+            self._folder.refresh()
         kept = self._folder.unpack(successor)
         if kept.damage or not (kept.record and found.record):
             return False
@@ -132,11 +152,14 @@ class PackEvidence:
         keeper = self._saved.get(piece.digest) or self._effect.keepers.get(piece.path)
         if keeper is None:
             return False
-        if piece.size and (keeper, piece.size, piece.digest) not in self._held:
+        if parse_packed(keeper):
+            self._disk.open(keeper).close()  # it has no times, so this notices a changed pack
+        stat = self._disk.stat(keeper)
+        if piece.size and not (stat and self._held.get((keeper, piece.size, piece.digest)) == stat):
             packed = packed_path(self._folder.path, piece.path, piece.size, piece.digest)
             if os.path.dirname(keeper) == self._folder.path or not holds(
                 self._disk, keeper, packed
             ):
                 return False
-        self._held.add((keeper, piece.offset, piece.base))
+        self._held[keeper, piece.offset, piece.base] = stat
         return True

@@ -6,11 +6,19 @@ from collections.abc import Iterable, Iterator
 
 from journal.disk.digests import file_digest
 from journal.disk.private_names import NEW
-from journal.effects.pack_evidence import PackEvidence, is_built_on, is_whole, sources_hold
+from journal.effects.pack_evidence import (
+    PackEvidence,
+    is_built_on,
+    is_followed,
+    is_whole,
+    sources_hold,
+)
 from journal.effects.removal import Removal, remove_guarded
 from journal.effects.steps import Conflict, Steps
 from journal.packs.disk import with_packs
 from journal.records import Discard, Kept, Pack
+
+BUILT_ON = "a later pack may build on it"
 
 
 class PackSteps(Steps[Pack]):
@@ -44,6 +52,11 @@ class PackSteps(Steps[Pack]):
         ours = self._whole_file()
         return ours is not None and not self._is_spare(ours)
 
+    def is_built_on(self) -> bool:
+        if self.disk.stat(self.private(NEW)):
+            return is_followed(with_packs(self.disk), self.private(NEW))
+        return is_built_on(self.disk, self.path)
+
     def can_stay(self) -> bool:
         return self._whole_file() is not None
 
@@ -54,8 +67,8 @@ class PackSteps(Steps[Pack]):
     def take_back(self) -> list[Kept]:
         if self.name_is_taken() or not is_whole(with_packs(self.disk), self.path):
             return []
-        if is_built_on(self.disk, self.path):
-            return [Kept(self.path, "a later pack may build on it")]
+        if self.is_built_on():
+            return [Kept(self.path, BUILT_ON)]
         return remove_guarded(self.disk, [self._removal(self.path)])
 
     def leftovers(self) -> list[Removal]:

@@ -67,6 +67,10 @@ class Steps(Generic[E]):
         """Whether the effect brought content that its source no longer holds."""
         return False
 
+    def is_built_on(self) -> bool:
+        """Whether a file that is still there would be of no use without the effect's own."""
+        return False
+
     def can_stay(self) -> bool:
         """Whether `stay` would work."""
         return False

@@ -5,8 +5,10 @@ the oracle's work can be cached. An act returns the sessions, if any, whose tran
 A `session` is a name, or a position among those that the plan touches.
 """
 
+import base64
 import itertools
 import json
+import random
 import re
 import time
 from dataclasses import dataclass
@@ -14,16 +16,21 @@ from dataclasses import dataclass
 from ccs.demo.made_up import made_up_id
 from journal.records import Edit, paths_of
 from tests.crash import elsewhere, other_programs, threads
+from tests.crash.content import Owed, View, assert_nothing_lost
 from tests.crash.other_programs import append, delete, read, save
 from tests.crash.threads import serials
 from tests.crash.world import (
     DIRECTORIES,
     HOME,
+    INSTRUCTIONS,
+    MEMORY,
     PROJECTS,
+    PROMPTS,
     SESSION_ID,
     SUBAGENT,
     is_row,
     opened_by,
+    run_hook,
     session_at,
     transcripts_of,
 )
@@ -126,10 +133,100 @@ class RewritesElsewhere(Rewrites):
     """The same on the other machine, which then publishes it."""
 
     def _rewrite(self, disk, session_id, serial):
-        path = f"{elsewhere.folder_of(disk, session_id)}/{session_id}.jsonl"
-        if disk.stat(path):
-            self._replace_a_reply(disk, path, serial)
-            elsewhere.write_record(disk, session_id, serial)
+        files = elsewhere.copy_of(disk, session_id).files
+        path = f"{session_id}/{SUBAGENT}" if self.subagent else f"{session_id}.jsonl"
+        if {path, f"{session_id}.jsonl"} <= files.keys():
+            files[path] = other_programs.with_a_reply_replaced(files[path], serial, self.same_size)
+            elsewhere.publish(disk, session_id, files, serial, self.in_place)
+
+
+@dataclass(frozen=True)
+class UpgradesElsewhere(Actor):
+    """From now on the other machine writes packs. Its copies in format 1 stay."""
+
+    def ready(self, disk, plan):
+        return elsewhere.upgrade
+
+
+@dataclass(frozen=True)
+class LosesPack(Actor):
+    """A sync client takes a pack of a machine's newest copy away, or a drive spoils it."""
+
+    session: str | int
+    machine: str = "here"
+    damaged: bool = False
+    position: int = -1
+    destroys = True
+
+    def ready(self, disk, plan):
+        session_id = _session_id(self.session, disk, plan)
+
+        def act(disk):
+            for path in _at(self.position, elsewhere.copy_of(disk, session_id, self.machine).packs):
+                if self.damaged:
+                    save(disk, path, disk.read(path)[:-12] + bytes(12), in_place=True)
+                else:
+                    delete(disk, path)
+
+        return act
+
+
+@dataclass(frozen=True)
+class Pastes(Actor):
+    """The user takes turns so long that half of their pack still holds some of them."""
+
+    session: str
+
+    def ready(self, disk, plan):
+        session_id, numbers = made_up_id(self.session), [next(serials) for _ in range(8)]
+
+        def act(disk):
+            for path, serial in itertools.product(_where_the_user_finds(disk, session_id), numbers):
+                pasted = base64.b64encode(random.Random(serial).randbytes(15_000)).decode()
+                turn = disk.read(path), serial, session_id, _directory_of(path)
+                append(disk, path, threads.carried_on(*turn, pasted=pasted))
+
+        return act
+
+
+@dataclass(frozen=True)
+class Remembers(Actor):
+    """Claude Code rewrites a memory and CLAUDE.md, and adds to the prompt history."""
+
+    destroys = True
+
+    def ready(self, disk, plan):
+        serial = next(serials)
+        prompt = {"display": f"typed {serial}", "timestamp": serial, "project": DIRECTORIES[0]}
+
+        def act(disk):
+            save(disk, MEMORY, b"%d is remembered\n" % serial)
+            save(disk, INSTRUCTIONS, b"%d is the rule\n" % serial)
+            append(disk, PROMPTS, threads.compact(prompt))
+
+        return act
+
+
+@dataclass(frozen=True)
+class TheHookFires(Actor):
+    """The user takes a turn, and the hook publishes it whatever operation is unfinished.
+
+    It is ccs that acts here, so nothing that it might destroy is excused.
+    """
+
+    session: str | int
+
+    def ready(self, disk, plan):
+        session_id = _session_id(self.session, disk, plan)
+        take_a_turn = CarriesOn(self.session).ready(disk, plan)
+
+        def act(disk):
+            take_a_turn(disk)
+            before = View(disk)
+            run_hook(disk, session_id)
+            assert_nothing_lost(View(disk), Owed.at_start(before), before)
+
+        return act
 
 
 @dataclass(frozen=True)

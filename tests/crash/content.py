@@ -1,15 +1,18 @@
 """What the disk holds and what it must go on holding, judged without ccs's own comparisons.
 
-A transcript counts line by line, byte for byte. Any other file counts whole.
+A transcript counts line by line, byte for byte. Any other file counts whole. So do the files in a
+pack, which have paths below the pack's own.
 """
 
 import re
 from functools import cached_property, lru_cache
+from itertools import chain
 from stat import S_ISREG
 from typing import NamedTuple
 
+from tests.crash import packs
 from tests.crash.threads import record_of
-from tests.crash.world import HOME, OWN, is_row, opened_by, session_at
+from tests.crash.world import DRIVE, HOME, OWN, is_private, is_row, opened_by, session_at
 
 _STAMP = re.compile(rb'\{"type":"(relocated|worktree-state)"(?!.*"uuid")')
 
@@ -25,18 +28,41 @@ class View:
 
     def __init__(self, disk):
         self.tree = disk.tree()
-        self.transcripts, self.documents, self.journal = {}, {}, {}
+        self.transcripts, self.documents, self.journal, self.packs = {}, {}, {}, {}
         for path, (mode, data, _) in self.tree.items():
             if not S_ISREG(mode):
                 continue
             if path.startswith(OWN):
                 self.journal[path] = data
-            elif ".jsonl" not in path:
-                self.documents[path] = data
+            elif path.startswith(DRIVE):
+                self._add_bundle(path, data)
+            elif packs.is_pack(path):
+                self._add_pack(path, data)
             else:
-                # Half of a line that waits to be appended is nobody's.
-                whole = data[: data.rfind(b"\n") + 1] if path.endswith(".add") else data
-                self.transcripts[path] = whole
+                self._add(path, data)
+        for folder, found in self.packs.items():
+            for (name, position, path), data in packs.unpacked(tuple(found.items())).items():
+                self._add(f"{folder}/{name}/{position}/{path}", data)
+
+    def _add(self, path, data):
+        if ".jsonl" not in path:
+            self.documents[path] = data
+        else:
+            # Half of a line that waits to be appended is nobody's.
+            whole = data[: data.rfind(b"\n") + 1] if path.endswith(".add") else data
+            self.transcripts[path] = whole
+
+    def _add_pack(self, path, data):
+        folder, _, name = path.rpartition("/")
+        self.packs.setdefault(folder, {})[name] = data
+        if not (is_private(path) or packs.opened(data).whole):
+            self.documents[path] = data  # nobody can tell what a damaged pack holds
+
+    def _add_bundle(self, path, data):
+        for name, entry in packs.entries(data):
+            if packs.is_pack(name):
+                folder, _, name = f"{path}/{name}".rpartition("/")
+                self.packs.setdefault(folder, {})["." * is_private(path) + name] = entry
 
     @cached_property
     def lines(self):
@@ -61,6 +87,11 @@ class View:
         gone = self.lacking(lines)
         torn = (line for line in self.lines if not record_of(line)) if gone else ()
         return lines - gone | {part for part in torn if any(g.startswith(part) for g in gone)}
+
+    def has(self, path, data):
+        """Whether a document is in its place, or any file starts with it."""
+        copies = chain(self.documents.values(), self.journal.values())
+        return self.documents.get(path) == data or any(copy.startswith(data) for copy in copies)
 
     def holders_of(self, line):
         return [path for path, data in self.transcripts.items() if line in lines_of(data)]
@@ -103,9 +134,14 @@ class Owed(NamedTuple):
             unsynced |= _durable(disk).lacking(held | lines)
         changed = {path for path, _ in before.documents.items() ^ after.documents.items()}
         saved = {each for each in after.documents.items() if each[0] in changed}
+        # A file whose pack has gone lives on only in its keeper, which an actor may destroy.
+        untouched = (each for each in self.documents if each[0] not in changed)
+        documents = (
+            d for d in untouched if ".tar.zst" not in d[0] or after.has(*d) or not before.has(*d)
+        )
         return Owed(
             lines,
-            frozenset(each for each in self.documents if each[0] not in changed) | saved,
+            frozenset(documents) | saved,
             unsynced,
             frozenset(each for each in self.saved_rows if each[0] not in changed)
             | {each for each in saved if is_row(each[0])},
@@ -149,8 +185,7 @@ def assert_nothing_lost(view, owed, start):
         holders = start.holders_of(min(lost))
         raise AssertionError(f"bytes lost from {_sort_of(holders)}: {holders}, {min(lost)}")
     for path, data in owed.documents - view.documents.items():
-        copies = (*view.documents.values(), *view.journal.values())
-        assert any(copy.startswith(data) for copy in copies), f"bytes lost: all of {path}"
+        assert view.has(path, data), f"bytes lost: all of {path}"
 
 
 def assert_saved_rows_stay(view, owed):

@@ -16,6 +16,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.crash.explorer import Depth, Failure, tally
 from tests.crash.machine import SEARCH, Crashes
+from tests.crash.scripts import MORE_OPERATIONS, PACK_HAZARDS, RERUNS, play
 
 ROUND = settings(SEARCH, max_examples=10, stateful_step_count=12, derandomize=False)
 DEEP = Depth(samples=6, second_crashes=0.02)
@@ -68,13 +69,24 @@ def search(number, chosen_depth, findings):
     run_state_machine_as_test(GoingOn, settings=ROUND)
 
 
+def play_scripts(words):
+    """Every step of the scripts on packs, of which the suite crashes only a sample."""
+    for name, script in (MORE_OPERATIONS | PACK_HAZARDS | RERUNS).items():
+        if words in name:
+            play(script, Depth(second_crashes=0.01), True)
+            print(f"{name}: {tally['histories']:,} histories so far", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser("python -m tests.crash.deep", description=__doc__)
     parser.add_argument("histories", type=int, nargs="?", default=1_000_000)
     parser.add_argument("first_seed", type=int, nargs="?", default=0)
     parser.add_argument("--wide", action="store_true", help="crash each operation at few steps")
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this CPU time")
+    parser.add_argument("--scripts", nargs="?", const="", metavar="WORDS", help="play these")
     options, findings = parser.parse_args(), Findings()
+    if options.scripts is not None:
+        return play_scripts(options.scripts)
     number = options.first_seed
     while tally["histories"] < options.histories and time.process_time() < options.seconds:
         search(number, WIDE if options.wide else DEEP, findings)

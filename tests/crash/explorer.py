@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ccs import api
-from journal.records import Edit
+from journal.records import Discard, Edit
 from tests.crash import promises
-from tests.crash.actors import Actor, BusyApp
+from tests.crash.actors import Actor, BusyApp, TheHookFires
 from tests.crash.content import Owed, View, assert_nothing_lost, assert_saved_rows_stay
 from tests.crash.crashing import power_losses, record_steps
 from tests.crash.reach import Prober
@@ -44,22 +44,53 @@ class Failure(NamedTuple):
         return str(self.error).partition(": ")[0] if is_ours else type(self.error).__name__
 
 
-class Explorer:
-    def __init__(self, disk, plan, trouble, depth, seed, on_failure, once_lacking):
-        """`once_lacking` are the transcripts that a row has lacked, earlier in the story."""
+class Crasher:
+    """Finds the states in which a crash can leave some work. A subclass says what follows each."""
+
+    def __init__(self, disk, trouble, depth, seed, on_failure):
         self.disk = disk
-        self.plan = plan
         self.trouble = trouble
         self.depth = depth
         self.chance = random.Random(seed)
         self.on_failure = on_failure
-        self.once_lacking = once_lacking
         self.untouched = disk.after_kill()
         self.before = View(disk)
+        self.seen = set()
+
+    @cached_property
+    def _prober(self):
+        return Prober(self.untouched, self.before)
+
+    def _crash_at_each(self, moments, between, again):
+        for killed, owed in moments:
+            is_end = killed is moments[-1][0]
+            if not is_end and self.chance.random() >= self.depth.steps:
+                continue
+            states = [killed]
+            if self.chance.random() < self.depth.power_cuts:
+                states += power_losses(killed, self.chance, self.depth.samples)
+            for crashed in states:
+                view = View(crashed)
+                history = frozenset(view.tree.items()), crashed.unsynced, owed, bool(between)
+                if history not in self.seen:
+                    self.seen.add(history)
+                    left = owed.after_crash(view, power_cut=crashed is not killed)
+                    self._history(crashed.after_kill(), view, left, between, again)
+
+
+class Explorer(Crasher):
+    def __init__(self, disk, plan, planner, once_lacking, *arguments):
+        """`planner` makes the plan again on another disk, since a plan reads from its own.
+
+        `once_lacking` are the transcripts that a row has lacked, earlier in the story.
+        """
+        super().__init__(disk, *arguments)
+        self.plan = plan
+        self.planner = planner
+        self.once_lacking = once_lacking
         self.earlier_ops = set(disk.names(f"{OWN}/ops"))
         # Undoing a repair gives a file back the private name that it was found under.
         self.planned = {effect.path for group in plan.groups for effect in group.effects}
-        self.seen = set()
         self.recovered = []  # the disks on which recovery kept something
 
     def run(self):
@@ -69,7 +100,7 @@ class Explorer:
             interference = during.ready(self.disk, self.plan), self._due(owed), during.destroys
         between = between and between.ready(self.disk, self.plan)
         outcome, moments = record_steps(
-            self.disk, lambda: self._apply(self.disk), owed, *interference
+            self.disk, lambda: self._apply(self.disk, self.plan), owed, *interference
         )
         self.after = View(self.disk)
         begun = set(self.disk.names(f"{OWN}/ops")) - self.earlier_ops
@@ -88,9 +119,9 @@ class Explorer:
     def _workspace(self, disk):
         return workspace(disk, app_open=isinstance(self.trouble.during, BusyApp))
 
-    def _apply(self, disk):
+    def _apply(self, disk, plan):
         try:
-            return api.apply(self._workspace(disk), self.plan)
+            return api.apply(self._workspace(disk), plan)
         except api.Refusal as refusal:
             return api.Outcome(self.plan.op_type, "refused", refusal=str(refusal))
 
@@ -104,12 +135,9 @@ class Explorer:
         if isinstance(self.trouble.during, BusyApp):
             return ALL_ALONG
         rehearsal = self.disk.after_kill()
-        _, moments = record_steps(rehearsal, lambda: self._apply(rehearsal), owed)
+        plan = self.planner(rehearsal)
+        _, moments = record_steps(rehearsal, lambda: self._apply(rehearsal, plan), owed)
         return [int(self.trouble.at * len(moments))]
-
-    @cached_property
-    def _prober(self):
-        return Prober(self.untouched, self.before)
 
     @cached_property
     def _may_be_stranded(self):
@@ -123,9 +151,20 @@ class Explorer:
             stranded |= self.planned
         if undoes in ("Restore", "Repair"):
             rehearsal = self.untouched.after_kill()
-            self._apply(rehearsal)
+            self._apply(rehearsal, self.planner(rehearsal))
             stranded |= View(rehearsal).stranded_rows.keys()
         return stranded
+
+    @cached_property
+    def _withdraws(self):
+        """Only an exclusion may leave less to restore."""
+        return self.plan.summary.removeprefix("Redo: ").startswith("Keep ")
+
+    @cached_property
+    def _only_tidies(self):
+        """Whether all must be restorable even at the moment of the crash."""
+        effects = (effect for group in self.plan.groups for effect in group.effects)
+        return not self._withdraws and any(isinstance(each, Discard) for each in effects)
 
     def _was_saved_again(self, row, owed, log):
         """The app brought back a row whose removal was committed, as it could at any later time."""
@@ -142,22 +181,6 @@ class Explorer:
             return transcript not in self.before.tree
         return self.plan.summary.startswith("Undo: Share") and transcript in self.once_lacking
 
-    def _crash_at_each(self, moments, between, again):
-        for killed, owed in moments:
-            is_end = killed is moments[-1][0]
-            if not is_end and self.chance.random() >= self.depth.steps:
-                continue
-            states = [killed]
-            if self.chance.random() < self.depth.power_cuts:
-                states += power_losses(killed, self.chance, self.depth.samples)
-            for crashed in states:
-                view = View(crashed)
-                history = frozenset(view.tree.items()), crashed.unsynced, owed, bool(between)
-                if history not in self.seen:
-                    self.seen.add(history)
-                    left = owed.after_crash(view, power_cut=crashed is not killed)
-                    self._history(crashed.after_kill(), view, left, between, again)
-
     def _history(self, disk, view, owed, between, again):
         log = promises.logged(view, self.op_id)
         unfinished = bool(log.phases) and not log.finished
@@ -168,6 +191,9 @@ class Explorer:
         try:
             assert_nothing_lost(view, owed, self.before)
             promises.assert_no_transcript_in_journal(view)
+            promises.assert_keys_are_kept(view)
+            if not owed.disturbed and self._only_tidies:
+                self._prober.assert_still_restorable(disk, view)
             if between and unfinished and not later:
                 owed = owed.after(between, disk)
                 view = View(disk)
@@ -214,6 +240,8 @@ class Explorer:
         ending = ["completed" if crashed.committed else "rolled_back"] if crashed.phases else []
         assert log.phases[-1:] == ending, f"wrong ending: {crashed.phases} became {log.phases}"
         begun = set(disk.names(f"{OWN}/ops")) - self.earlier_ops
+        if ending and isinstance(self.trouble.between, TheHookFires):
+            begun &= {self.op_id}
         assert begun == ({self.op_id} if ending else set()), f"wrong ending: logs of {begun}"
         left = api.recover(self._workspace(disk)).operations
         assert not left, f"recovery stuck: {left}"
@@ -224,6 +252,8 @@ class Explorer:
         if reach_before:
             after = self._prober.reach(disk, view)
             self._prober.assert_no_less(reach_before, after, rolled_back=not log.committed)
+        if not self._withdraws:
+            self._prober.assert_still_restorable(disk, view, reach_before)
         self._prober.assert_kept_is_reachable(disk, view, owed, log.kept)
 
     def _check_all_or_nothing(self, view, log, leftovers):

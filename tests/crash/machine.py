@@ -1,17 +1,24 @@
 """The operations and actors from which Hypothesis draws histories."""
 
-from functools import cache, wraps
+from contextlib import suppress
+from functools import cache, partial, wraps
 from inspect import signature
+from unittest import mock
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from ccs import api
 from ccs.demo.made_up import made_up_id
-from tests.crash import actors, world
+from tests.ccs.library.share_support import publish_in_format_1
+from tests.crash import actors, elsewhere, packs, promises, world
 from tests.crash.content import View
 from tests.crash.explorer import Depth, Explorer, Trouble
 from tests.crash.mishaps import MISHAPS
+from tests.crash.other_programs import delete
+from tests.crash.reruns import Rerunner
+from tests.journal.rig import Killed
 
 SEARCH = settings(
     derandomize=True,
@@ -21,12 +28,21 @@ SEARCH = settings(
     suppress_health_check=list(HealthCheck),
 )
 CALM = Trouble()
-PASTS = ["none", "news from abroad", "shared", "shared, with news"]
+PASTS = [
+    "none",
+    "news from abroad",
+    "shared",
+    "in format 1, with news",
+    "encrypted, with news",
+    "shared, with news",
+]
+FILE = f"{world.DRIVE}/all.ccs"
 
 sessions = st.sampled_from(world.SESSIONS)
 accounts = st.sampled_from(world.ACCOUNTS)
 directories = st.sampled_from(world.DIRECTORIES)
 copies = st.integers(0, 1)
+machines = st.sampled_from(["here", "there"])
 
 
 def any_actor(targets):
@@ -39,6 +55,8 @@ def any_actor(targets):
         st.builds(actors.SweepsElsewhere, targets),
         st.builds(actors.StillOpen, targets),
         st.builds(actors.GoesOnElsewhere, targets),
+        st.builds(actors.LosesPack, targets, machines, st.booleans(), st.integers(-1, 1)),
+        st.just(actors.Remembers()),
         st.builds(actors.SavesRow, st.integers(0, 3), st.sampled_from(["color", "title"])),
     )
 
@@ -51,13 +69,30 @@ troubles = st.builds(
     before=st.lists(earlier_actors, max_size=2).map(tuple),
     during=st.booleans().flatmap(lambda acts: later_actors if acts else st.none()),
     at=st.sampled_from([n / 100 for n in range(100)]),
-    between=later_actors | st.none(),
+    between=later_actors | st.builds(actors.TheHookFires, st.integers(0, 3)) | st.none(),
 )
 
 
+def _plan_to_encrypt(workspace):
+    options = api.BackupOptions(world.SEALED_LIBRARY, encrypt=True)
+    return api.plan_backup(workspace, options, passphrase="a passphrase")
+
+
+def _encrypt(disk):
+    with world.cheap_keys():
+        api.recover(world.workspace(disk), apply=True)
+        api.apply(world.workspace(disk), _plan_to_encrypt(world.workspace(disk)))
+
+
 @cache
-def _world_with(can_link, can_swap, past):
+def _world_with(can_link, can_swap, past, packs_elsewhere):
     disk = world.build(can_link, can_swap)
+    if past.startswith("encrypted"):
+        _encrypt(disk)
+    if packs_elsewhere:
+        elsewhere.upgrade(disk)
+    if past.startswith("in format 1"):
+        publish_in_format_1(world.workspace(disk))
     if past.startswith("shared"):
         api.apply(world.workspace(disk), api.plan_share(world.workspace(disk)))
     if "news" in past:
@@ -88,13 +123,14 @@ class Crashes(RuleBasedStateMachine):
         can_swap=st.booleans(),
         past=st.sampled_from([PASTS[-1], *PASTS]),
         seed=st.integers(0, 1 << 16),
+        packs_elsewhere=st.booleans(),
     )
-    def start(self, can_link, can_swap, past="none", seed=0):
-        self.disk = _world_with(can_link, can_swap, past).after_kill()
+    def start(self, can_link, can_swap, past="none", seed=0, packs_elsewhere=False):
+        self.disk = _world_with(can_link, can_swap, past, packs_elsewhere).after_kill()
         self.seed = seed
         self.recovered = []
         self.once_lacking = set()
-        self.story = [("start", can_link, can_swap, past, seed)]
+        self.story = [("start", can_link, can_swap, past, seed, packs_elsewhere)]
 
     def on_failure(self, failure):
         failure.error.add_note("\n".join([*map(repr, self.story), f"crashed at {failure.phase}"]))
@@ -107,20 +143,39 @@ class Crashes(RuleBasedStateMachine):
         for actor in trouble.before:
             self._let(actor)
         app_open = isinstance(trouble.during, actors.BusyApp)
+
+        def plan_on(disk):
+            with world.cheap_keys():
+                plan = planner(world.workspace(disk, app_open), *arguments, **options)
+                plan.prepare()  # it may be an operation of its own, which `encrypt_again` crashes
+            plan.prepare = lambda: None
+            return plan
+
         try:
-            plan = planner(world.workspace(self.disk, app_open), *arguments, **options)
+            plan = plan_on(self.disk)
         except api.Refusal:
             self.outcome = None
             return
         world.settle(self.disk)
         self.once_lacking.update(View(self.disk).stranded_rows.values())
-        explorer = Explorer(
-            self.disk, plan, trouble, self.depth, self.seed, self.on_failure, self.once_lacking
-        )
+        how = trouble, self.depth, self.seed, self.on_failure
+        explorer = Explorer(self.disk, plan, plan_on, self.once_lacking, *how)
         self.outcome = explorer.run()
         self.recovered = explorer.recovered
 
-    @step(actor=earlier_actors | st.builds(actors.DeletesInTheApp, st.integers(0, 3)))
+    def rerun(self, trouble, name, command, check):
+        for actor in trouble.before:
+            self._let(actor)
+        world.settle(self.disk)
+        how = trouble, self.depth, self.seed, self.on_failure
+        Rerunner(self.disk, name, command, check, *how).run()
+        self.outcome = name
+
+    @step(
+        actor=earlier_actors
+        | st.builds(actors.DeletesInTheApp, st.integers(0, 3))
+        | st.just(actors.UpgradesElsewhere())
+    )
     def someone_acts(self, actor):
         self._let(actor)
 
@@ -193,9 +248,93 @@ class Crashes(RuleBasedStateMachine):
 
     @step(session=sessions, trouble=troubles)
     def restore(self, session, trouble=CALM):
-        if any(made_up_id(session) in path for path in self.disk.tree(world.LIBRARY)):
-            self._let(actors.Sweeps(session))
+        self._sweep_if_backed_up(session)
         self.operate(trouble, api.plan_restore, made_up_id(session))
+
+    def _sweep_if_backed_up(self, session):
+        library = self.disk.tree(world.library_in_use(self.disk))
+        if any(made_up_id(session) in path for path in library):
+            self._let(actors.Sweeps(session))
+
+    @step(auto=st.sampled_from([None, True, False]), trouble=troubles)
+    def back_up(self, auto=None, trouble=CALM):
+        self.operate(trouble, api.plan_backup, api.BackupOptions(auto=auto), environ={})
+
+    @step(trouble=troubles)
+    def encrypt(self, trouble=CALM):
+        self.operate(trouble, _plan_to_encrypt)
+
+    def encrypt_again(self, trouble=CALM):
+        """All of it, from the key to the change of library, with a second try after each crash."""
+        old = View(self.disk)
+        self.rerun(trouble, "encrypt", _encrypt, partial(promises.assert_encrypted, old))
+
+    @step(encrypt=st.booleans(), trouble=troubles)
+    def back_up_to_a_file(self, encrypt=False, trouble=CALM):
+        options = api.BackupOptions(file=FILE, encrypt=encrypt)
+        self.operate(trouble, api.plan_backup, options, passphrase="a passphrase")
+
+    @step(session=sessions, trouble=troubles)
+    def turn_with_the_hook(self, session, trouble=CALM):
+        self._let(actors.CarriesOn(session))
+        session_id = made_up_id(session)
+        command = partial(world.run_hook, session_id=session_id)
+        self.rerun(trouble, "the hook", command, partial(promises.assert_published, session_id))
+
+    def leave_unfinished(self, phase, name, *arguments):
+        """Take a step, and kill it as the work of that phase begins."""
+
+        def operate(trouble, planner, *arguments, **options):
+            def progress(now, done, total):
+                if now == phase:
+                    raise Killed
+
+            workspace = world.workspace(self.disk)
+            with pytest.raises(Killed):
+                api.apply(workspace, planner(workspace, *arguments, **options), progress=progress)
+
+        with mock.patch.object(self, "operate", operate):
+            getattr(self, name)(*arguments)
+        self.disk = self.disk.after_kill()
+
+    def talk_for_long(self, session):
+        """Enough turns, each published, for their packs to be merged; and then an hour's quiet."""
+        options = api.ShareOptions(only=made_up_id(session), publish_only=True)
+        for _ in range(9):
+            self._let(actors.CarriesOn(session))
+            files = (p for p in self.disk.files(world.PROJECTS) if made_up_id(session) in p)
+            world.age(self.disk, files, hours=2)
+            with suppress(api.Refusal):
+                workspace = world.workspace(self.disk)
+                api.apply(workspace, api.plan_share(workspace, options))
+
+    def let_a_week_pass(self):
+        world.age(self.disk, filter(packs.is_pack, self.disk.files()), hours=8 * 24)
+
+    @step(session=sessions, trouble=troubles)
+    def merge(self, session, trouble=CALM):
+        self.talk_for_long(session)
+        self.operate(trouble, api.plan_merge)
+
+    @step(trouble=troubles)
+    def discard_merged(self, trouble=CALM):
+        self.let_a_week_pass()
+        self.operate(trouble, api.plan_merge)
+
+    @step(session=sessions, trouble=troubles)
+    def restore_one(self, session, trouble=CALM):
+        self._sweep_if_backed_up(session)
+        self.operate(trouble, api.plan_restore_backup, api.RestoreOptions(made_up_id(session)))
+
+    @step(from_file=st.booleans(), trouble=troubles)
+    def restore_all(self, from_file=False, trouble=CALM):
+        source = FILE if from_file and self.disk.stat(FILE) else None
+        if source and b".tar.zst.age" in self.disk.read(FILE):
+            world.give_key(self.disk, FILE)
+        self._let(actors.Sweeps("one"))
+        for path in (world.MEMORY, world.INSTRUCTIONS, world.PROMPTS):
+            delete(self.disk, path)
+        self.operate(trouble, api.plan_restore_backup, api.RestoreOptions(source=source))
 
     @step(trouble=troubles)
     def prune(self, trouble=CALM):
@@ -206,9 +345,14 @@ class Crashes(RuleBasedStateMachine):
     def exclude(self, session, trouble=CALM):
         self.operate(trouble, api.plan_exclude, made_up_id(session))
 
+    @step(directory=directories, trouble=troubles)
+    def exclude_project(self, directory, trouble=CALM):
+        self.operate(trouble, api.plan_exclude, directory)
+
     @step(trouble=troubles)
     def move_library(self, trouble=CALM):
-        self.operate(trouble, api.plan_library_move, world.NEW_LIBRARY)
+        if world.library_in_use(self.disk) != world.SEALED_LIBRARY:  # the oracle knows it by name
+            self.operate(trouble, api.plan_library_move, world.NEW_LIBRARY)
 
     @step(install=st.booleans(), trouble=troubles)
     def hook(self, install, trouble=CALM):

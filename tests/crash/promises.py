@@ -1,10 +1,24 @@
 """What must hold of names, threads and the log, judged without ccs's own readers."""
 
+import json
 from functools import lru_cache
 from typing import NamedTuple
 
-from tests.crash.threads import record_of, resume
-from tests.crash.world import HOME, OWN, PROJECTS, is_private, session_at
+from tests.crash.content import View, lines_of
+from tests.crash.packs import SECRET
+from tests.crash.threads import is_message, record_of, resume
+from tests.crash.world import (
+    HOME,
+    LIBRARY,
+    OWN,
+    PROJECTS,
+    SEALED_LIBRARY,
+    WRAPPED,
+    is_private,
+    library_in_use,
+    session_at,
+    transcripts_of,
+)
 
 
 class Logged(NamedTuple):
@@ -43,6 +57,42 @@ def assert_no_transcript_in_journal(view):
 @lru_cache(1 << 10)
 def _has_messages(data):
     return b'"parentUuid"' in data
+
+
+def assert_keys_are_kept(view):
+    """An encrypted library has no pack before its key, and nothing in the clear."""
+    inside = {p: node.data for p, node in view.tree.items() if p.startswith(f"{SEALED_LIBRARY}/")}
+    for path, data in inside.items():
+        assert not (_has_messages(data) or SECRET.encode() in data), f"in the clear: {path}"
+        if ".tar.zst" in path:
+            assert b"age-".startswith(data[:4]), f"in the clear: {path}"
+            stored = (data for path, data in inside.items() if not is_private(path))
+            assert WRAPPED in stored, f"no key in the library: for {path}"
+            assert SECRET.encode() in view.journal[f"{OWN}/keys.json"], f"no key here: for {path}"
+
+
+def _lines_under(view, folder):
+    inside = (p for p in view.transcripts if p.startswith(f"{folder}/") and not is_private(p))
+    return frozenset().union(*(lines_of(view.transcripts[path]) for path in inside))
+
+
+def assert_published(session_id, disk):
+    """The library has all of a session, unless it is excluded or in two folders."""
+    view, here = View(disk), transcripts_of(disk, session_id)
+    if len(here) == 1 and not json.loads(view.journal[f"{OWN}/settings.json"])["excluded"]:
+        copy = _lines_under(view, f"{library_in_use(disk)}/here/{session_id}")
+        missing = list(filter(is_message, lines_of(view.transcripts[here[0]]) - copy))
+        assert not missing, f"not published: {min(missing)}"
+
+
+def assert_encrypted(before, disk):
+    """The encrypted library is in use, and has all that the old one and this machine have."""
+    view = View(disk)
+    assert library_in_use(disk) == SEALED_LIBRARY, f"not in use: {SEALED_LIBRARY}"
+    assert_keys_are_kept(view)
+    wanted = _lines_under(before, LIBRARY) | _lines_under(view, PROJECTS)
+    missing = list(filter(is_message, wanted - _lines_under(view, SEALED_LIBRARY)))
+    assert not missing, f"not published: {min(missing)}"
 
 
 def visible(view):

@@ -8,42 +8,72 @@ from typing import NamedTuple
 from ccs import api
 from ccs.demo.made_up import MadeUpHome
 from journal.disk import own_files
-from tests.crash import promises, world
+from tests.crash import packs, promises, world
 from tests.crash.content import View, assert_nothing_lost, lines_of
 from tests.crash.threads import is_message
 from tests.crash.world import PROJECTS, is_private, session_at, workspace
 from tests.support.simulated_disk import SimulatedDisk
 
 _IN_A_LIBRARY = re.compile(
-    rf"({world.LIBRARY}|{world.NEW_LIBRARY})/(\w+)/({world.SESSION_ID})/(.+)"
+    rf"({world.LIBRARY}|{world.NEW_LIBRARY}|{world.SEALED_LIBRARY})"
+    rf"/(\w+)/({world.SESSION_ID})/(.+)"
 )
 
 
 class Reach(NamedTuple):
     sessions: frozenset
     lines: frozenset
+    restorable: frozenset  # the lines that a library would give to a machine with none
 
 
 @cache
-def _empty_machine():
+def _empty_machine(library):
     disk = SimulatedDisk()
     MadeUpHome(disk, world.HOME)
     for directory in world.DIRECTORIES:
         own_files.make_folders(disk, directory)
-    api.use_library(workspace(disk), world.LIBRARY)
+    api.use_library(workspace(disk), library)
     api.name_machine(workspace(disk), "here")
+    if library == world.SEALED_LIBRARY:
+        world.give_key(disk, library)
     return disk
 
 
-@lru_cache(1 << 10)
-def _restored(machine, session_id, files):
-    """The lines that `ccs library restore` brings from a copy, where no other stands before it."""
-    disk = _empty_machine().after_kill()
-    for name, data in files:
-        own_files.save(disk, f"{world.LIBRARY}/{machine}/{session_id}/{name}", data)
+def _brought(disk, planner, *arguments):
+    """The lines that a command brings to this machine, which stays as it is."""
+    disk = disk.after_kill()
     with suppress(api.Refusal):
-        api.apply(workspace(disk), api.plan_restore(workspace(disk), session_id))
+        api.apply(workspace(disk), planner(workspace(disk), *arguments))
     return frozenset().union(*map(lines_of, disk.files(PROJECTS).values()))
+
+
+@lru_cache(1 << 10)
+def _restored(library, machine, session_id, files):
+    """The lines that can be restored from a machine's copy, where no other stands before it."""
+    disk = _empty_machine(library).after_kill()
+    for name, data in files:
+        own_files.save(disk, f"{library}/{machine}/{session_id}/{name}", data)
+    lines = _brought(disk, api.plan_restore, session_id)
+    versions = {name.partition("/")[0] if packs.is_pack(name) else "" for name, _ in files}
+    for number in range(1, len(versions) + 1) if len(versions) > 1 else ():
+        options = api.RestoreOptions(session_id, version=number)
+        lines |= _brought(disk, api.plan_restore_backup, options)
+    return lines
+
+
+@lru_cache(1 << 8)
+def _restored_from_file(path, data):
+    disk = _empty_machine(world.LIBRARY).after_kill()
+    own_files.save(disk, path, data)
+    if b".tar.zst.age" in data:
+        world.give_key(disk, path)
+    return _brought(disk, api.plan_restore_backup, api.RestoreOptions(source=path))
+
+
+def _is_read(path):
+    """A file that was named in a report can be restored from, whatever its name."""
+    has_content = ".jsonl" in path or path.endswith("/record.json") or packs.is_pack(path)
+    return path.startswith(world.DRIVE) or (has_content and not is_private(path))
 
 
 class Prober:
@@ -58,8 +88,7 @@ class Prober:
         self._private_at_start = {p: d for p, d in start.transcripts.items() if is_private(p)}
 
     def reach(self, disk, view):
-        records = (each for each in view.documents.items() if each[0].endswith("/record.json"))
-        files = [each for each in (*view.transcripts.items(), *records) if not is_private(each[0])]
+        files = ((p, node.data) for p, node in view.tree.items() if node.data and _is_read(p))
         key = world.library_in_use(disk), frozenset(files)
         if key not in self._reach:
             self._reach[key] = self._probe(disk.after_kill(), *key)
@@ -67,20 +96,30 @@ class Prober:
 
     def _probe(self, disk, library_in_use, files):
         listing = api.list_sessions(workspace(disk)).sessions
-        sessions = {session.session_id for session in listing if session.path}
-        lines, copies = set(), {}
+        sessions = {each.session_id for each in listing if each.path or each.machine}
+        lines, restorable, copies = set(), set(), {}
         for path, data in files:
             if place := _IN_A_LIBRARY.fullmatch(path):
                 copies.setdefault(place.groups()[:3], set()).add((place[4], data))
+            elif path.startswith(world.DRIVE):
+                lines |= _restored_from_file(path, data)
             elif "/subagents/" in path or session_at(path) in sessions:
                 lines |= lines_of(data)
         for (library, machine, session_id), copy in copies.items():
-            restored = _restored(machine, session_id, frozenset(copy))
+            if session_id == world.EXTRAS:
+                continue
+            restored = _restored(library, machine, session_id, frozenset(copy))
             # After `library move` both libraries stay, and `library use` opens either.
             if restored and (session_id in sessions or library != library_in_use):
                 sessions.add(session_id)
-                lines |= restored
-        return Reach(frozenset(sessions), frozenset(lines))
+                restorable |= restored
+        return Reach(frozenset(sessions), frozenset(lines | restorable), frozenset(restorable))
+
+    def assert_still_restorable(self, disk, view, before=None):
+        """What the libraries gave at the start, and `before` too, they still give."""
+        owed = self._at_start.restorable & (before or self._at_start).restorable
+        lost = list(filter(is_message, owed - self.reach(disk, view).restorable))
+        assert not lost, f"no longer restorable: {min(lost)}"
 
     def assert_no_less(self, before, after, rolled_back):
         sessions, lines = before.sessions - after.sessions, before.lines - after.lines
@@ -102,6 +141,8 @@ class Prober:
             assert any(
                 promises.is_reported(path, kept) or self._was_hidden(path, line) for path in holders
             ), f"kept unreported: {holders}"
+        # A single file is in no library, so what it has of its last, torn entry is only kept.
+        turns = {t for t in turns if not min(view.holders_of(t)).startswith(world.DRIVE)}
         ids = list(filter(None, map(session_at, view.transcripts)))
         if turns or len(set(ids)) < len(ids):
             repaired, reach = self._after_repair(disk, view)
@@ -114,9 +155,9 @@ class Prober:
         """An earlier operation or a mishap left it there, so this one has nothing to report."""
         was_there = line in lines_of(self._start.transcripts.get(path, b""))
         place = _IN_A_LIBRARY.fullmatch(path)
-        unrecorded = (
-            place and "/".join([*place.groups()[:3], "record.json"]) not in self._start.tree
-        )
+        whole_file = place and ".tar.zst" not in path
+        record = whole_file and "/".join([*place.groups()[:3], "record.json"])
+        unrecorded = record and record not in self._start.tree
         return was_there and (is_private(path) or unrecorded or line in self._hidden_at_start)
 
     def _after_repair(self, disk, view):

@@ -5,13 +5,18 @@ from tests.crash.actors import (
     CopiesRows,
     DeletesInTheApp,
     GoesOnElsewhere,
+    LosesPack,
     NamesAnotherDirectory,
+    Pastes,
+    Remembers,
     Rewrites,
     RewritesElsewhere,
     SavesRow,
     StillOpen,
     Sweeps,
     SweepsElsewhere,
+    TheHookFires,
+    UpgradesElsewhere,
 )
 from tests.crash.explorer import Depth, Trouble
 from tests.crash.machine import Crashes
@@ -32,6 +37,14 @@ def play(script, depth, capable, machine=Crashes):
 
 MOVE = ("move", "one", "/h/code/c")
 PUBLISH = ("publish", "one")
+BACKUP = ("back_up",)
+ENCRYPT = ("encrypt",)
+MERGE = ("merge", "one")
+TURN = ("someone_acts", CarriesOn("one"))
+LONG_TURNS = ("someone_acts", Pastes("one"))
+EXTRAS = ("someone_acts", Remembers())
+UPGRADED = ("someone_acts", UpgradesElsewhere())
+IN_FORMAT_1 = ("start", True, True, "in format 1")
 SPLIT = (*MOVE, Trouble(during=StillOpen("one"), at=0.99))
 
 # Each ends in an operation of the kind that its first word names.
@@ -59,15 +72,40 @@ OPERATIONS = {
     "share of all": [("share",)],
     "share of a new session": [("take_news", "abroad")],
     "share of their turns": [PUBLISH, ("take_news", "one")],
-    "share of our turns": [PUBLISH, ("someone_acts", CarriesOn("one")), PUBLISH],
+    "share of our turns": [PUBLISH, TURN, PUBLISH],
     "undo of an import": [("take_news", "abroad"), ("undo",)],
     "restore": [PUBLISH, ("restore", "one")],
-    "prune": [PUBLISH, ("prune",)],
+    "prune": [UPGRADED, PUBLISH, ("prune",)],
     "exclude": [PUBLISH, ("exclude", "one")],
     "library-move": [PUBLISH, ("move_library",)],
     "hook install": [("hook", True)],
     "hook uninstall": [("hook", True), ("hook", False)],
     "undo": [("move", "two", "/h/code/a"), ("undo",)],
+    "backup": [BACKUP],
+    "merge": [MERGE],
+    "merge that discards": [MERGE, ("discard_merged",)],
+}
+
+# The same, for what the quick suite has no time for.
+MORE_OPERATIONS = {
+    "backup of extras": [BACKUP, EXTRAS, BACKUP],
+    "backup of what has changed": [EXTRAS, BACKUP, TURN, EXTRAS, BACKUP],
+    "backup of a rewritten session": [BACKUP, ("someone_acts", Rewrites("one")), BACKUP],
+    "backup --auto": [("back_up", True)],
+    "backup to an encrypted library": [ENCRYPT, TURN, BACKUP],
+    "backup --encrypt of an old library": [PUBLISH, ("take_news", "one"), TURN, ENCRYPT],
+    "backup --file": [EXTRAS, ("back_up_to_a_file",)],
+    "undo of a backup with its hook": [("back_up", True), ("undo",)],
+    "prune of a copy in format 1": [IN_FORMAT_1, UPGRADED, ("prune",)],
+    "exclude of a copy in format 1": [IN_FORMAT_1, ("exclude", "one")],
+    "share of their packs": [UPGRADED, PUBLISH, ("take_news", "one")],
+    "restore of one": [PUBLISH, TURN, PUBLISH, ("restore_one", "one")],
+    "restore --all": [EXTRAS, BACKUP, ("restore_all",)],
+    "restore --from an encrypted file": [("back_up_to_a_file", True), ("restore_all", True)],
+    "undo of a restore": [EXTRAS, BACKUP, ("restore_all",), ("undo",)],
+    "undo of a prune": [UPGRADED, PUBLISH, TURN, PUBLISH, ("prune",), ("undo",)],
+    "exclude of a project": [BACKUP, TURN, EXTRAS, BACKUP, ("exclude_project", "/h/code/a")],
+    "undo of an exclusion": [ENCRYPT, TURN, PUBLISH, ("exclude", "one"), ("undo",)],
 }
 
 # In each, an actor turns what looks like a spare copy into the only one.
@@ -78,6 +116,7 @@ HAZARDS = {
         ("take_news", "one", Trouble((RewritesElsewhere("one", subagent=True),))),
     ],
     "their copy is rewritten before a prune": [
+        UPGRADED,
         PUBLISH,
         ("prune", Trouble((RewritesElsewhere("one"),))),
     ],
@@ -107,4 +146,118 @@ HAZARDS = {
         ("someone_acts", GoesOnElsewhere("abroad")),
         ("share", Trouble(during=CopiesRows(), at=0.4)),
     ],
+}
+
+
+def _then(actor):
+    return Trouble(between=actor)
+
+
+PACK_HAZARDS = {
+    "the source of a long pack is swept": [LONG_TURNS, (*PUBLISH, _then(Sweeps("one")))],
+    "the source of a long encrypted update is swept": [
+        ENCRYPT,
+        LONG_TURNS,
+        (*PUBLISH, _then(Sweeps("one"))),
+    ],
+    "the source of a backup is rewritten": [
+        BACKUP,
+        TURN,
+        ("back_up", None, _then(Rewrites("one"))),
+    ],
+    "a memory is rewritten before its backup is recovered": [
+        BACKUP,
+        EXTRAS,
+        ("back_up", None, _then(Remembers())),
+    ],
+    "the source of a single file is swept": [
+        LONG_TURNS,
+        ("back_up_to_a_file", False, _then(Sweeps("one"))),
+    ],
+    "the old library loses a pack while the new one is filled": [
+        PUBLISH,
+        TURN,
+        PUBLISH,
+        ("someone_acts", Sweeps("one")),
+        ("encrypt", _then(LosesPack("one"))),
+    ],
+    "the session is swept while its turns go on top of the old library's packs": [
+        PUBLISH,
+        LONG_TURNS,
+        ("encrypt", _then(Sweeps("one"))),
+    ],
+    "the keeper is swept in the midst of an exclusion": [
+        PUBLISH,
+        TURN,
+        PUBLISH,
+        ("exclude", "one", Trouble(during=Sweeps("one"), at=0.85)),
+    ],
+    "the pack that is being restored from vanishes": [
+        PUBLISH,
+        ("restore_one", "one", _then(LosesPack("one"))),
+    ],
+    "a small pack vanishes before its merge is recovered": [
+        (*MERGE, _then(LosesPack("one", position=3)))
+    ],
+    **{
+        f"the merged pack {fate} before a discard is recovered": [
+            MERGE,
+            ("someone_acts", Sweeps("one")),
+            ("discard_merged", _then(LosesPack("one", damaged=damaged))),
+        ]
+        for fate, damaged in (("vanishes", False), ("is damaged", True))
+    },
+    "a small pack is damaged before its discard": [
+        MERGE,
+        ("discard_merged", Trouble((LosesPack("one", damaged=True, position=3),))),
+    ],
+    **{
+        f"the keeper {fate} before a prune is recovered": [
+            UPGRADED,
+            PUBLISH,
+            TURN,
+            PUBLISH,
+            ("someone_acts", Sweeps("one")),
+            ("prune", _then(LosesPack("one", "there", damaged))),
+        ]
+        for fate, damaged in (("vanishes", False), ("is damaged", True))
+    },
+    "the session is swept before its exclusion is recovered": [
+        PUBLISH,
+        TURN,
+        PUBLISH,
+        ("exclude", "one", _then(Sweeps("one"))),
+    ],
+    "the session is swept before the undo of its exclusion is recovered": [
+        PUBLISH,
+        TURN,
+        PUBLISH,
+        ("exclude", "one"),
+        ("undo", False, _then(Sweeps("one"))),
+    ],
+    **{
+        f"the hook fires before {name} is recovered": [*before, (*last, _then(TheHookFires("one")))]
+        for name, (*before, last) in {
+            "a move": [PUBLISH, MOVE],
+            "a backup": [BACKUP, TURN, ("back_up", None)],
+            "an import": [PUBLISH, ("take_news", "one")],
+            "a prune": [UPGRADED, PUBLISH, TURN, PUBLISH, ("prune",)],
+            "an exclusion": [PUBLISH, ("exclude", "one")],
+            "a merge": [MERGE],
+        }.items()
+    },
+}
+
+HOOK = ("turn_with_the_hook", "one")
+# Each ends in a command that is run again after the crash.
+RERUNS = {
+    "the hook": [PUBLISH, HOOK],
+    "the hook, the first time": [HOOK],
+    "the hook, and then a sweep": [PUBLISH, (*HOOK, _then(Sweeps("one")))],
+    "the hook, and then a turn": [PUBLISH, (*HOOK, _then(CarriesOn("one")))],
+    "the hook with a memory to back up": [BACKUP, EXTRAS, HOOK],
+    "the hook with packs to merge": [("talk_for_long", "two"), HOOK],
+    "the hook beside an unfinished move": [PUBLISH, ("leave_unfinished", "stamped", *MOVE), HOOK],
+    "the hook beside an unfinished backup": [("leave_unfinished", "committed", *BACKUP), HOOK],
+    "encrypting": [PUBLISH, ("take_news", "abroad"), ("encrypt_again",)],
 }

@@ -5,12 +5,21 @@ from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from ccs.demo.made_up import made_up_id
-from journal.effects import removal
+from journal.effects import pack_evidence, removal
 from protocols import PROTOCOLS
-from tests.crash import world
+from tests.crash import packs, world
 from tests.crash.explorer import Depth, tally
 from tests.crash.machine import SEARCH, Crashes
-from tests.crash.scripts import HAZARDS, ONLY_THE_END, OPERATIONS, SPLIT, play
+from tests.crash.scripts import (
+    HAZARDS,
+    MORE_OPERATIONS,
+    ONLY_THE_END,
+    OPERATIONS,
+    PACK_HAZARDS,
+    RERUNS,
+    SPLIT,
+    play,
+)
 from tests.crash.threads import resume
 from tests.support.simulated_disk import SimulatedDisk
 
@@ -58,6 +67,45 @@ def test_the_only_copy_stays_within_reach(name, depth, capable):
     assert outcome, "the last step was refused, so nothing was tried"
 
 
+# `python -m tests.crash.deep --scripts` leaves out none of the steps that these three sample.
+@pytest.mark.parametrize("name", MORE_OPERATIONS)
+@pytest.mark.parametrize(
+    "depth",
+    [KILLS, pytest.param(Depth(steps=0.3), marks=pytest.mark.slow)],
+    ids=["kills", "power cuts"],
+)
+def test_an_operation_on_packs_is_crashed(name, depth):
+    outcome = play(MORE_OPERATIONS[name], depth, True).outcome
+    assert (outcome.op_type, outcome.result) == (name.split()[0], "completed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PACK_HAZARDS)
+def test_the_only_copy_in_a_pack_stays_within_reach(name):
+    outcome = play(PACK_HAZARDS[name], Depth(power_cuts=0.05), True).outcome
+    assert outcome.op_id, "the last step did nothing"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RERUNS)
+def test_the_next_run_finishes_what_a_crashed_one_began(name):
+    before = tally["histories"]
+    play(RERUNS[name], Depth(steps=0.15, power_cuts=0.3), True)
+    assert tally["histories"] > before + len(RERUNS[name]) + 3
+
+
+def test_a_swept_sessions_pack_is_named_if_whole_and_kept_if_torn():
+    """That one repair then brings it within reach is checked after every recovery."""
+    crashes = play(PACK_HAZARDS["the source of a long pack is swept"], KILLS, True)
+    ends = {
+        (world.is_private(path), packs.opened(data).whole)
+        for disk in crashes.recovered
+        for path, data in disk.files().items()
+        if packs.is_pack(path)
+    }
+    assert ends == {(False, True), (True, False)}
+
+
 @pytest.mark.parametrize(
     ("name", "power_cuts"),
     [
@@ -98,6 +146,19 @@ def test_it_finds_the_loss_without_the_guarded_removal(monkeypatch):
     monkeypatch.setattr(removal, "may_unlink", lambda disk, removal: True)
     with pytest.raises(AssertionError, match="bytes lost"):
         play(OPERATIONS["move of an open session"], KILLS, True, OnlyLossesCount)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "the merged pack vanishes before a discard is recovered",
+        "the keeper is damaged before a prune is recovered",
+    ],
+)
+def test_it_finds_the_loss_if_a_discard_trusts_its_plan(name, monkeypatch):
+    monkeypatch.setattr(pack_evidence.PackEvidence, "is_kept", lambda self, pack: True)
+    with pytest.raises(AssertionError, match="bytes lost"):
+        play(PACK_HAZARDS[name], KILLS, True, OnlyLossesCount)
 
 
 def test_it_finds_the_loss_without_folder_syncs(monkeypatch):

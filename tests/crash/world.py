@@ -3,28 +3,43 @@
 import json
 import os
 import re
+import time
+from contextlib import contextmanager
 from functools import lru_cache
+from unittest import mock
+
+import pyrage
 
 from ccs import api
 from ccs.claude.locations import System
 from ccs.claude.running.processes import Process
 from ccs.claude.transcript.folder_names import folder_name
 from ccs.demo.made_up import MadeUpHome, made_up_id
+from ccs.library import keys
+from ccs.stored import Key
+from tests.crash.packs import SECRET
 from tests.crash.threads import conversation
 from tests.support.simulated_disk import SimulatedDisk
 
 HOME = "/h"
 LIBRARY = "/library"
 NEW_LIBRARY = "/library2"
+SEALED_LIBRARY = "/sealed"
+DRIVE = "/drive"  # for backups to a single file
+EXTRAS = "00000000-0000-0000-0000-000000000002"
 OWN = "/h/.ccs-journal"
 PROJECTS = "/h/.claude/projects"
+MEMORY = f"{PROJECTS}/-h-code-a/memory/MEMORY.md"
+INSTRUCTIONS = "/h/.claude/CLAUDE.md"
+PROMPTS = "/h/.claude/history.jsonl"
 DIRECTORIES = ["/h/code/a", "/h/code/b", "/h/code/c"]
 SESSIONS = ["one", "two"]
 ACCOUNTS = ["work", "play"]
 SUBAGENT = "subagents/agent-1.jsonl"
+WRAPPED = b"the key, under its passphrase"
 SESSION_ID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
 _TRANSCRIPT = re.compile(rf"{PROJECTS}/[^/]+/({SESSION_ID})\.jsonl")
-_PRIVATE = re.compile(r".*/\.[^/]+\.ccs-[0-9a-f]{8}\.\w+")
+_PRIVATE = re.compile(r".*/\.[^/]+\.ccs-[0-9a-f]{8}\.\w+(/.*)?")  # or a file in such a pack
 
 
 def workspace(disk, app_open=False, home=HOME):
@@ -51,13 +66,38 @@ def build(can_link, can_swap):
     transcript("two", second, tail=b'{"torn')
     home.row(work, "two", second)
     transcript("three", second, entrypoint="cli")
-    home.write(f"{os.path.dirname(side_folder)}/memory/MEMORY.md", b"remembered\n")
+    home.write(MEMORY, b"remembered\n")
     settings = json.loads(disk.read(f"{HOME}/.claude.json")) | {"projects": {first: {"trusted": 1}}}
     home.write(f"{HOME}/.claude.json", json.dumps(settings).encode())
+    disk.make_folder(DRIVE)
     api.use_library(workspace(disk), LIBRARY)
     api.name_machine(workspace(disk), "here")
     settle(disk)
     return disk
+
+
+@contextmanager
+def cheap_keys():
+    """Every new key is the one that the oracle has, and wrapping it takes no second of scrypt."""
+    with (
+        mock.patch.object(keys, "new_secret", lambda: SECRET),
+        mock.patch.object(pyrage.passphrase, "encrypt", lambda secret, passphrase: WRAPPED),
+    ):
+        yield
+
+
+def give_key(disk, place, home=HOME):
+    """As if the passphrase had been typed on this machine."""
+    keys.keep(workspace(disk, home=home), Key(place, keys.key_name(SECRET), SECRET, WRAPPED))
+
+
+def run_hook(disk, session_id):
+    return api.publish_turn(workspace(disk), session_id, sleep=lambda seconds: None)
+
+
+def age(disk, paths, hours):
+    for path in paths:
+        disk.set_mtime(path, time.time_ns() - hours * 3_600 * 10**9)
 
 
 def settle(disk):

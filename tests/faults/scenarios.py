@@ -2,11 +2,17 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
+from ccs import api
 from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome, made_up_id
+from ccs.library.keys import key_name
 from journal.disk.real import real_disk
+from tests.crash.packs import SECRET
+from tests.crash.world import WRAPPED, give_key
+from tests.faults import strace
 from tests.support.cli import Ccs, edit_row
 
 ONE = made_up_id("one")
@@ -33,6 +39,18 @@ class Machine(MadeUpHome):
     def publish(self):
         self.join_library(self.library, "here")
         self.ccs.applied("share")
+
+    def take_a_turn(self, number=0):
+        turn = self.turns("one", self.directory, [f"Turn {number}"], first=2 + number)
+        self.write(str(self.session), self.session.read_bytes() + turn, hours_ago=2)
+
+    def remember(self, text="this"):
+        """Write a memory and a prompt history, and return their paths."""
+        prompt = json.dumps({"display": text, "timestamp": 1, "project": self.directory})
+        return [
+            self.write(str(self.session.with_name("memory") / "MEMORY.md"), text.encode()),
+            self.write(os.path.join(self.config, "history.jsonl"), f"{prompt}\n".encode()),
+        ]
 
     def go_on_elsewhere(self):
         """Another machine imports the session, adds a turn, and publishes."""
@@ -136,6 +154,86 @@ def hook(machine):
     return "library", "hook", "install"
 
 
+def backup(machine):
+    """The first, with the extras, and it installs the hook."""
+    machine.join_library(machine.library, "here")
+    machine.remember()
+    return "backup", "--auto"
+
+
+def merge(machine):
+    machine.publish()
+    for number in range(8):
+        machine.take_a_turn(number)
+        machine.ccs.applied("share")
+    return (strace.MERGE,)
+
+
+def merge_that_discards(machine):
+    command = merge(machine)
+    assert api.merge_packs(api.Workspace(machine.home)).result == "completed"
+    for pack in Path(machine.library).rglob("*.zst"):
+        machine.disk.set_mtime(str(pack), time.time_ns() - 8 * 86_400 * 10**9)
+    return command
+
+
+def backup_of_a_turn(machine):
+    backup(machine)
+    machine.ccs.applied("backup")
+    machine.take_a_turn()
+    machine.remember("more")
+    return ("backup",)
+
+
+def backup_that_encrypts(machine):
+    """It fills a new library from the old one. The key is there already: wrapping one is slow."""
+    machine.publish()
+    machine.take_a_turn()
+    sealed = os.path.join(machine.home, "sealed")
+    give_key(machine.disk, sealed, machine.home)
+    machine.write(os.path.join(sealed, key_name(SECRET)), WRAPPED)
+    for library in (sealed, machine.library):  # making it known is a change of its own
+        machine.join_library(library, "here")
+    return "backup", sealed, "--encrypt"
+
+
+def backup_to_a_file(machine):
+    machine.join_library(machine.library, "here")
+    return "backup", "--file", os.path.join(machine.home, "all.ccs")
+
+
+def backup_by_the_hook(machine):
+    machine.publish()
+    machine.take_a_turn()
+    return strace.HOOK, ONE
+
+
+def restore_of_one(machine):
+    restore(machine)
+    return "restore", ONE
+
+
+def restore_of_all_from_a_file(machine):
+    extras = machine.remember()
+    machine.ccs.applied(*backup_to_a_file(machine))
+    for path in (machine.session, *extras):
+        os.unlink(path)
+    return "restore", "--all", "--from", os.path.join(machine.home, "all.ccs")
+
+
+def undo_of_an_exclusion(machine):
+    machine.publish()
+    machine.take_a_turn()
+    machine.ccs.applied("share")
+    machine.ccs.applied("library", "exclude", ONE)
+    return ("undo",)
+
+
 _ALL = [move, undo, sync, update, repoint, new_row, retitle, repair, mirror, tidy]
 _ALL += [share, restore, prune, exclude, library_move, hook]
 SCENARIOS = {prepare.__name__.replace("_", "-"): prepare for prepare in _ALL}
+# Each name starts with its kind of operation.
+_ON_PACKS = [backup, backup_of_a_turn, backup_that_encrypts, backup_to_a_file, backup_by_the_hook]
+_ON_PACKS += [merge, merge_that_discards, restore_of_one, restore_of_all_from_a_file]
+_ON_PACKS += [undo_of_an_exclusion]
+ON_PACKS = {prepare.__name__.replace("_", " "): prepare for prepare in _ON_PACKS}

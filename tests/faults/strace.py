@@ -16,8 +16,19 @@ _CHANGING = (
 )
 _LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (.*)")
 _PATH = re.compile(r'["<](/[^">]*)')
-# What differs between two runs: an operation's id, a digest, and the process id in a draft's name.
-_VARYING = re.compile(r"(?<=/ops/)\w{8}|(?<=\.ccs-)[0-9a-f]{8}|\w+(?=\.copy$)|\d+(?=\.draft$)")
+_SPLIT = re.compile(
+    r"^(\d+) +(.*) <unfinished \.\.\.>\n((?:.*\n)*?)\1 +<\.\.\. \w+ resumed>", re.MULTILINE
+)
+# The random parts of the names of a pack and of its folder.
+RANDOM = re.compile(r"(?<=/v\d-)[0-9a-f]{8}|[0-9a-f]{16}(?=\.tar\.zst)")
+# What else differs between two runs: an operation's id, a digest, and a draft's process id.
+_VARYING = re.compile(
+    rf"{RANDOM.pattern}|(?<=/ops/)\w{{8}}|(?<=\.ccs-)[0-9a-f]{{8}}|\w+(?=\.copy$)|\d+(?=\.draft$)"
+)
+# What runs in the background, as programs: the hook, less the waits between its tries, and a merge.
+_START = "import sys; from ccs import api; home = api.Workspace(sys.argv[-1]); "
+HOOK = _START + "sys.exit(not api.publish_turn(home, sys.argv[1], sleep=lambda seconds: None))"
+MERGE = _START + "done = api.merge_packs(home); sys.exit(not done or done.result != 'completed')"
 
 
 class Call(NamedTuple):
@@ -53,7 +64,10 @@ def run(home, arguments, injections=()):
     # The filter saves time, but strace delivers no signal at a stop that the filter made.
     if not any("signal=" in each for each in injections):
         command.append("--seccomp-bpf")
-    command += [SCRIPT, *arguments, "--apply", "--home", home]
+    if arguments[0] in (HOOK, MERGE):
+        command += [sys.executable, "-c", *arguments, home]
+    else:
+        command += [SCRIPT, *arguments, "--apply", "--home", home]
     environment = {**os.environ, "PYTHONHASHSEED": "0"}
     done = subprocess.run(
         command, cwd=trace.parent, env=environment, capture_output=True, text=True, timeout=120
@@ -64,7 +78,9 @@ def run(home, arguments, injections=()):
 
 
 def _changes_under(home, trace):
-    counts = Counter()
+    counts, joined = Counter(), True
+    while joined:  # the thread that encrypts can come between a call and its result
+        trace, joined = _SPLIT.subn(r"\3\1 \2", trace)
     for match in filter(None, map(_LINE.fullmatch, trace.splitlines())):
         process, name, arguments, result = match.groups()
         counts[process, name] += 1

@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from protocols import PROTOCOLS
-from tests.faults.scenarios import ONE, SCENARIOS
+from tests.faults.scenarios import ON_PACKS, ONE, SCENARIOS
 
 
 def test_every_declared_machine_has_a_scenario():
-    assert set(SCENARIOS) == set(PROTOCOLS)
+    assert {name.split()[0] for name in SCENARIOS | ON_PACKS} == set(PROTOCOLS)
 
 
 if sys.platform == "linux":
@@ -19,7 +19,8 @@ if sys.platform == "linux":
     from tests.faults.strace import KILL
     from tests.faults.trial import Trial
 
-    each_fault = pytest.mark.parametrize("fault", [KILL, "ENOSPC", "EIO"])
+    FAULTS = [KILL, "ENOSPC", "EIO"]
+    each_fault = pytest.mark.parametrize("fault", FAULTS)
 
     def assert_survives(trial, fault, calls, record_property):
         record_property("points", len(calls))
@@ -38,6 +39,16 @@ if sys.platform == "linux":
         def test_an_operation(self, kind, fault, tmp_path, record_property):
             trial = Trial(tmp_path, kind)
             assert_survives(trial, fault, trial.calls, record_property)
+
+        @pytest.mark.parametrize("kind", ON_PACKS)
+        def test_an_operation_on_packs(self, kind, tmp_path, record_property):
+            """Every other call takes one of the faults, in turn. The log's own are swept above."""
+            trial = Trial(tmp_path, kind)
+            calls = [call for call in trial.calls if "/ops" not in call.path][::2]
+            record_property("points", len(calls))
+            turns = (trial.failures(fault, calls[n::3]) for n, fault in enumerate(FAULTS))
+            failures = [failure for found in turns for failure in found]
+            assert not failures, "\n".join(failures)
 
         # Between them, these have every kind of effect.
         @each_fault

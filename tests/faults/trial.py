@@ -9,15 +9,17 @@ import time
 from pathlib import Path
 from unittest import mock
 
+from ccs import api
 from ccs.claude import cache
+from tests.crash import packs
 from tests.faults import strace
-from tests.faults.scenarios import SCENARIOS, Machine
+from tests.faults.scenarios import ON_PACKS, ONE, SCENARIOS, Machine
 from tests.support.cli import OWN_FOLDER, snapshot
 
 # For a quick look, CCS_FAULTS_EVERY=5 tries every fifth point.
 EVERY = int(os.environ.get("CCS_FAULTS_EVERY", "1"))
 _OWN_FILES = re.compile(
-    r"lock|\w+\.json|catalog\.txt|cache"
+    r"(hook\.)?lock|\w+\.json|catalog\.txt|cache|runs|agent\.log|queue(/[\w-]+\.json)?"
     r"|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy(\.withdrawn)?)?)?"
 )
 
@@ -28,7 +30,7 @@ class Trial:
         machine = Machine(folder.resolve() / "home")
         self.home, self.ccs, self.standing = machine.home, machine.ccs, standing
         self.own = Path(self.home, OWN_FOLDER)
-        self.command = self.faulted = SCENARIOS[kind](machine)
+        self.command = self.faulted = (SCENARIOS | ON_PACKS)[kind](machine)
         if kind != "move":  # which shows a first use, with no folder of ccs's own yet
             self._fill_cache()
         self._start = folder / "start"
@@ -39,7 +41,7 @@ class Trial:
         self._list_calls()
         self.after = self._files()
         newest = self.ccs("journal", "list", "--json").json[0]
-        assert (newest["op_type"], newest["state"]) == (kind, "completed")
+        assert (newest["op_type"], newest["state"]) == (kind.split()[0], "completed")
         assert self.after != self.before
         self.allowed = [self.before, self.after]
 
@@ -114,15 +116,25 @@ class Trial:
     def _check(self, run):
         if run.code == 0:
             self._expect(self.allowed[-1:], "it reported success")
+        if self.command[0] == strace.HOOK:  # nobody recovers it: its next run does
+            self._run_again()
         recovery = self.ccs("recover", "--apply")
         assert recovery.code == 0, recovery
         self._expect(self.allowed, "after recovery")
         assert not self._strays(), f"stray: {self._strays()}"
         assert self.ccs("recover", "--json").json["result"] == "nothing_to_do"
         if self._files() != self.after:
+            self._run_again()
+
+    def _run_again(self):
+        if self.command[0] == strace.HOOK:
+            assert api.publish_turn(api.Workspace(self.home), ONE, sleep=lambda seconds: None)
+        elif self.command[0] == strace.MERGE:
+            assert api.merge_packs(api.Workspace(self.home))
+        else:
             again = self.ccs(*self.command, "--apply")
             assert again.code == 0, again
-            self._expect([self.after], "after running it again")
+        self._expect([self.after], "after running it again")
 
     def _expect(self, states, moment):
         files = self._files().items()
@@ -132,14 +144,17 @@ class Trial:
     def _files(self):
         """With the settings. Times that a run took from the clock all read as "now"."""
         settings = {path.name: path.read_bytes() for path in self.own.glob("settings.json")}
-        return settings | {
-            os.path.relpath(path, self.home): (
-                file.data and re.sub(rb"\b\d{13}\b", self._timeless, file.data),
+        found = {}
+        for path, file in sorted(snapshot(self.home).items()):
+            name = strace.RANDOM.sub("*", os.path.relpath(path, self.home))
+            while name in found:
+                name += " again"
+            found[name] = (
+                file.data and re.sub(rb"\b\d{13}\b", self._timeless, _content(path, file.data)),
                 file.mode,
                 "now" if (file.mtime_ns or 0) > self._began_ms * 1_000_000 else file.mtime_ns,
             )
-            for path, file in snapshot(self.home).items()
-        }
+        return settings | found
 
     def _timeless(self, match):
         return b"now" if int(match[0]) > self._began_ms else match[0]
@@ -148,6 +163,16 @@ class Trial:
         names = [path.relative_to(self.own).as_posix() for path in self.own.rglob("*")]
         unborn = [path.name for path in self.own.glob("ops/*") if not (path / "log.jsonl").exists()]
         return unborn + [name for name in names if not _OWN_FILES.fullmatch(name)]
+
+
+def _content(path, data):
+    """A file's bytes or, for packs, what they hold apart from their random words."""
+    if path.endswith(".ccs"):
+        return b"".join(_content(*entry) for entry in packs.entries(data))
+    if not (packs.is_pack(path) and (pack := packs.opened(data)).whole):
+        return data
+    facts = {**pack.record["about"], "run": None}, len(pack.record.get("passes", ()))
+    return ascii((facts, "follows" in pack.record, pack.pieces)).encode()
 
 
 def _copy(source, target):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from journal.records import Append, Copy, Drop, Edit, Move
+from journal.records import Append, Copy, Discard, Drop, Edit, Move, Pack
 from protocols import PROTOCOLS, phases
 from protocols.declaring import adds, creates, declare, remembering
 
@@ -14,6 +14,9 @@ EFFECTS = {
     "create": Edit("a", None, "after"),
     "replace": Edit("a", "before", "after"),
     "remove": Edit("a", "before", None),
+    "pack": Pack("a", ()),
+    "discard": Discard("a", keepers={"name": "keeper"}),
+    "discard-merged": Discard("a", successor="b"),
 }
 ALLOWED = {
     "move": "move copy append drop replace",
@@ -21,9 +24,12 @@ ALLOWED = {
     "repoint retitle tidy": "replace",
     "update hook": "create replace",
     "mirror": "create replace remove",
-    "share restore": "copy append create replace",
+    "restore": "copy append create replace",
+    "share": "copy append create replace pack",
+    "backup": "create replace pack",
+    "merge": "pack discard-merged",
     "library-move": "copy create replace",
-    "prune exclude": "drop remove",
+    "prune exclude": "drop remove discard discard-merged",
     "repair undo": " ".join(EFFECTS),
 }
 
@@ -45,6 +51,7 @@ def test_a_machine_cannot_admit_what_none_of_its_phases_performs():
 RELEASED = {
     (1, "move undo repair share restore"): "stamped",
     (1, "sync update repoint new-row retitle mirror tidy hook prune exclude library-move"): "",
+    (1, "backup merge"): "remembered",
     (2, "repair share restore"): "stamped remembered",
     (2, "prune exclude library-move"): "remembered",
 }

@@ -10,9 +10,12 @@ from msgspec import structs
 
 from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
+from ccs.library.files import LocalFile
+from ccs.library.publishing.growth import Depth, measure
 from ccs.library.publishing.merging import parts_for
 from ccs.library.publishing.packer import pack_effect
-from ccs.messages import HoldBack
+from ccs.library.store.records import EXTRAS_ID
+from ccs.messages import HoldBack, short, suggest
 from journal import (
     CHUNK,
     SEALED,
@@ -37,6 +40,7 @@ def salvage(plan: Plan, survey: Survey, path: str) -> tuple[list[Effect], str]:
     found = packs.unpack(path)
     if found.is_opaque or stat is None:
         raise HoldBack("unreadable", "this machine cannot open it")
+    _say_how_to_restore(plan, survey, found)
     if not (found.damage or survey.stat(target)):
         return [Move(target, path, stat.size, stat.mtime_ns)], "given its name"
     pieces = found.record.pieces if found.record else []
@@ -44,20 +48,36 @@ def salvage(plan: Plan, survey: Survey, path: str) -> tuple[list[Effect], str]:
     if all(packs.packs_for(p.path, p.size, p.digest) is not None for _, p in reached):
         return [Discard(path)], "dropped, since it has nothing that the other packs lack"
     assert found.record
-    slices = []
+    slices, about = [], dict(found.record.about)
     for index, piece in reached:
         so_far, tally = partial(_so_far, packs, piece, found, index), Tally()
         with so_far() as file:
             tally.read(file, piece.size)
         cut = structs.replace(piece, size=tally.size, digest=tally.digest, chain=tally.chain)
         slices.append(Slice(cut, path, so_far))
+        if piece.path == f"{about.get('id')}.jsonl":
+            local = LocalFile(piece.path, path, stat._replace(size=cut.size))
+            measured = measure(local, so_far, None, Depth.ALL, counting=True)
+            about["messages"] = measured[1] if measured else 0
     kept, state = [each.piece for each in slices], os.urandom(8).hex()
-    record = structs.replace(found.record, pieces=kept, state=state, passes=[found.record.state])
+    if found.damage and not found.record.follows:
+        about["supersedes"] = False  # the start of a new version must not hide a whole earlier one
+    record = structs.replace(
+        found.record, pieces=kept, about=about, state=state, passes=[found.record.state]
+    )
     serial = max(serial_of(os.path.basename(each)) or 0 for each in (target, *packs.stats)) + 1
     secret = disk.secrets(path)[0] if target.endswith(SEALED) else None
     new = os.path.join(packs.path, new_pack_name(serial, sealed=secret is not None))
     pack = pack_effect(plan, new, record, slices, secret, parts_for(disk, [path]))
     return [pack, Discard(path, successor=new)], "what can be read of it becomes a pack"
+
+
+def _say_how_to_restore(plan: Plan, survey: Survey, found: Unpacked) -> None:
+    about = found.record.about if found.record and any(found.ranges) else {}
+    identifier = str(about.get("id", EXTRAS_ID)).lower()
+    if identifier != EXTRAS_ID and identifier not in survey.projects.transcripts:
+        step = suggest("restore", short(identifier), apply=True)
+        plan.note("Afterwards, " + step + " brings the session back.")
 
 
 def _so_far(packs: PackFolder, piece: Piece, found: Unpacked, index: int) -> BinaryIO:
