@@ -69,7 +69,7 @@ class Retention:
         found = []
         for path in paths:
             try:
-                settings = codec.decode(self._disk.read(path), _Settings)
+                settings = codec.decode(self._disk.read(path).strip() or b"{}", _Settings)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except (OSError, ValueError) as error:

@@ -87,10 +87,20 @@ class Survey(SessionMap):
         return live_sessions(self.disk, self.profile, self.locations.system, self._processes)
 
     @cached_property
+    def directories(self) -> list[str]:
+        """Every directory that Claude Code was used in, even if its sessions have been swept."""
+        found: list[str | None] = []
+        with suppress(OSError, ValueError):
+            document = self.read(self.profile.claude_json)
+            projects = document.fields().get("projects") if document else None
+            found += projects if isinstance(projects, dict) else ()
+        found += (session.directory for session in self.sessions)
+        return [each for each in dict.fromkeys(found) if each and "\0" not in each]
+
+    @cached_property
     def retention(self) -> Retention:
         """How long Claude Code keeps transcripts, by the user's and each project's settings."""
-        directories = filter(None, (session.directory for session in self.sessions))
-        return Retention(self.disk, self.locations, (d for d in directories if "\0" not in d))
+        return Retention(self.disk, self.locations, self.directories)
 
     def days_left(self, transcript: Transcript) -> float:
         """How long until Claude Code may delete a transcript, if it stays idle."""

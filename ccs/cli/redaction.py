@@ -16,7 +16,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 _TO_BE_TYPED = re.compile(r"(`[^`]*`)")
 _NAME_ENDS = r"(?![\w.-]*[\w-])"
 _PATH_REST = r"(?:[\\/][^\s`'\"]*[^\s`'\".,:;)])?"
-_DIRECTORY_OPTIONS = ("directory", "project", "dir")
+_DIRECTORY_OPTIONS = ("directory", "project", "dir", "file", "source")
 
 
 def printable(text: str) -> str:
@@ -38,8 +38,11 @@ class Redactor:
         if args.anonymize:
             named = [getattr(args, name, None) for name in _DIRECTORY_OPTIONS]
             named += [args.session] if getattr(args, "whole_project", False) else []
+            maps = [text.partition("=") for text in getattr(args, "map", None) or ()]
+            named += [new for _, _, new in maps]
             typed = [path for path in named if isinstance(path, str) and path.strip()]
-            return Anonymizer(workspace, [*map(workspace.directory, typed)])
+            theirs = [old for old, _, _ in maps]
+            return Anonymizer(workspace, [*map(workspace.directory, typed), *theirs])
         # Without these options, a suggested command that is pasted would act on the real home.
         options = [("--home", args.home)] if args.home else []
         options += [("--data-dir", folder) for folder in args.data_dir]
@@ -88,11 +91,12 @@ class Anonymizer(Redactor):
         super().__init__()
         self._numbers: dict[str, dict[str, int]] = {}
         self._public: dict[str, str] = {}
-        self._projects = ""
+        self._projects = self._plans = ""
         self._known: set[str] = set()
         if workspace:
             self._public = _public_names(workspace)
             self._projects = os.path.join(workspace.locations.profile.projects, "")
+            self._plans = os.path.join(workspace.locations.profile.folder, "plans", "")
             self._known = api.known_directories(workspace) | {workspace.locations.home}
         self.learn(typed)
 
@@ -105,7 +109,10 @@ class Anonymizer(Redactor):
         places = {re.escape(path) + _NAME_ENDS: len(path) for path in self._public}
         places |= {re.escape(path) + _NAME_ENDS + _PATH_REST: len(path) for path in known}
         if self._projects:
-            places[re.escape(self._projects) + r"[\w-]+"] = len(self._projects)
+            # Plans and memories are named after what they are about.
+            memory = r"(?:[\\/]memory[\\/].*?\.md\b)?"
+            places[re.escape(self._projects) + r"[\w-]+" + memory] = len(self._projects)
+            places[re.escape(self._plans) + r"[\w-]+"] = len(self._plans)
         any_path = r"(?<![\w.>-])(?:~|[A-Za-z]:)?[\\/](?=\S)[^\s`'\"]*[^\s`'\".,:;)]"
         paths = "|".join([*sorted(places, key=places.__getitem__, reverse=True), any_path])
         self._private = re.compile(
@@ -132,6 +139,8 @@ class Anonymizer(Redactor):
             return self._public[text]
         if self._projects and text.startswith(self._projects):
             return self._hide(self._projects) + self._stand_in("folder", text)
+        if self._plans and text.startswith(self._plans):
+            return self._hide(self._plans) + self._stand_in("plan", text)
         return self._stand_in(match.lastgroup or "", text)
 
     def _stand_in(self, kind: str, text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ccs.claude.retention import WARNING_DAYS, Limit
 from ccs.doctor.findings import Checkup, Diagnosis
-from ccs.library.backup.health import CATCH_UP
+from ccs.library.backup.health import CATCH_UP, TO_CATCH_UP
 from ccs.library.hook_entry import installed
 from ccs.library.library import plain_copies_warning
 from ccs.library.publishing.runs import Runs, clone_warning
@@ -15,13 +15,14 @@ def check_backup(checkup: Checkup) -> Iterator[Diagnosis]:
     """Find that there is no backup, or that it is not working as it should."""
     survey, library = checkup.survey, checkup.library
     if trouble := checkup.backup_trouble:
-        yield Diagnosis("backup_failing", "problem", str(trouble.message), CATCH_UP)
+        fix = CATCH_UP if trouble.steps[0] is TO_CATCH_UP else trouble.steps[0]
+        yield Diagnosis("backup_failing", "problem", str(trouble.message), fix)
     elif library and library.encrypted and library.secret is None:
         message = f"{library.folder} is encrypted, and this machine does not have its key."
         yield Diagnosis("library_locked", "note", message, suggest("backup"), library.folder)
     elif survey.projects.transcripts and not (
-        installed(survey) or (library and library.own_copies)
-    ):
+        checkup.operations or installed(survey) or (library and library.own_copies)
+    ):  # while an operation is unfinished, a backup would be refused
         sessions = count(len(survey.projects.transcripts), "session")
         message = f"There is no backup of this machine's {sessions}."
         yield Diagnosis("no_backup", "note", message, CATCH_UP)

@@ -28,11 +28,13 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
 
 def _way_back(checkup: Checkup, identifier: str) -> tuple[str, Words]:
     """A sentence on where a lost transcript has a copy, and the fix that brings it back."""
-    left = (os.path.basename(public_name(path)).lower() for path in checkup.leftovers.paths)
+    # A pack lies in ID/VERSION/, and a transcript is named ID.jsonl.
+    paths = (public_name(path).lower() for path in checkup.leftovers.paths)
+    left = {name for path in paths for name in path.split(os.sep)[-3:]}
     earlier = (each.folder for each in checkup.leftovers.libraries if identifier in each.by_session)
     if checkup.library and identifier in checkup.library.by_session:
         return " The library has a copy.", REPAIR
-    if f"{identifier}.jsonl" in left:
+    if left & {identifier, f"{identifier}.jsonl"}:
         return " A copy was left behind.", REPAIR
     if folder := next(earlier, None):
         fix = "Run " + suggest("library use", folder) + ", then " + REPAIR + "."

@@ -10,7 +10,7 @@ from ccs.core.guards import survey_to_change
 from ccs.core.plan import About, Plan
 from ccs.core.workspace import Workspace
 from ccs.launchers.job import job_for
-from ccs.library.hook_entry import ARGUMENTS, STARTER, is_ours
+from ccs.library.hook_entry import ARGUMENTS, STARTER, is_ours, turned_off
 from ccs.library.library import library_if_any
 from ccs.library.settings import require_unattended_sharing
 from ccs.library.uncopied import note_uncopied
@@ -60,15 +60,19 @@ def add_hook(plan: Plan, survey: Survey, path: str, entry: Fields | None) -> Non
     """Plan to put this hook in Claude's settings, or with None to take ours out."""
     try:
         document = survey.read(path)
-        fields = document.fields() if document else {}
+        has_text = document is not None and bool(document.data.strip())  # not as `touch` left it
+        fields = document.fields() if document and has_text else {}
         changed = _with_hook(fields, entry)
     except (OSError, ValueError) as error:
         message = f"{path} cannot be changed safely: {why(error)}."
         raise refuse("unreadable", message, "Mend it first.") from None
+    if entry and (problem := turned_off(survey)):
+        plan.warn(problem.words)
     if changed == fields:
         plan.note(f"The hook is {'already' if entry else 'not'} installed.")
         return
-    data = document.laid_out_like_this(changed) if document else codec.encode(changed, 2) + b"\n"
+    data = codec.encode(changed, 2) + b"\n"
+    data = document.laid_out_like_this(changed) if document and has_text else data
     about: About = {
         "section": "Automatic backup",
         "detail": f"the hook is {'added' if entry else 'removed'}",

@@ -5,6 +5,7 @@ from typing import Any
 
 from ccs.claude.documents import Fields
 from ccs.claude.survey import Survey
+from ccs.messages import Problem
 from journal import codec
 
 ARGUMENTS = ("library", "hook", "run")
@@ -18,6 +19,16 @@ def is_ours(hook: Any) -> bool:
     if isinstance(arguments := hook.get("args"), list):
         return STARTER in arguments
     return f"-m ccs {' '.join(ARGUMENTS)}" in hook["command"]
+
+
+def turned_off(survey: Survey) -> Problem | None:
+    """The problem that the user's settings stop every hook from running, if they do."""
+    path = survey.profile.settings
+    with suppress(OSError, ValueError):
+        if codec.decode(survey.disk.read(path), Fields).get("disableAllHooks") is True:
+            message = "Automatic backup cannot run: Claude Code's hooks are turned off."
+            return Problem("invalid", message, f"Take disableAllHooks out of {path}.")
+    return None
 
 
 def installed(survey: Survey) -> Fields | None:

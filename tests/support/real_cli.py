@@ -144,6 +144,16 @@ class RealCli:
             if child.returncode is None:
                 _finish(child)
 
+    def sweep(self, directory, until_gone):
+        """Keep a new session open until the CLI has deleted these files, and return its id."""
+        mark = self.home / ".claude" / ".last-cleanup"  # it sweeps once a day, soon after a start
+        mark.unlink(missing_ok=True)
+        with self.hold_open(directory) as session:
+            session.say("sweep")
+            wait_until(mark.exists, "the sweep")
+            wait_until(lambda: not any(path.exists() for path in until_gone), "the files to go")
+        return session.session_id
+
     def transcripts(self, session_id):
         return sorted(self.home.glob(f".claude/projects/*/{session_id}.jsonl"))
 
@@ -187,6 +197,13 @@ class RealCli:
                 deadline.cancel()
                 if child.returncode is None:
                     kill()
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT_SECONDS / 2
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
 
 
 def _finish(child, last_input=None):

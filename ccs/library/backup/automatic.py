@@ -37,6 +37,7 @@ from journal import Busy, Log, explain, own_files
 # The first wait lets the turn reach the disk. The others are for a further write, or a drive.
 _WAITS = (1.5, 2, 5, 15)
 _LONGEST_QUEUE_SECONDS = 600
+_RETRY_AFTER_MS = 3_600_000  # for a daily backup that failed or was killed
 _NOT_HERE = "it has no transcript here"
 
 
@@ -198,7 +199,8 @@ class _Run:
         workspace, library = self._workspace, usable_library(self._workspace)[1]
         times = workspace.stores.load_or_empty(Automatic)
         last = times.backed_up.get(backup_key(workspace, library))
-        if last and (abs(_now() - last) > DAY_MS or self._extras_changed_at > last):
+        wait = _RETRY_AFTER_MS if EVERYTHING in self._queue.waiting() else DAY_MS
+        if last and (abs(_now() - last) > wait or self._extras_changed_at > last):
             note_run(workspace, _now(), library)  # first, or one that fails would run every turn
             self._queue.add(EVERYTHING, _now())
             if problem := self._attempt(EVERYTHING, self._plan_everything):

@@ -9,7 +9,7 @@ from ccs.library import keys
 from ccs.library.library import Library, library_folder, library_if_any
 from ccs.library.settings import exposure, make_library_folder, usable_library
 from ccs.library.store.format1 import files_under
-from ccs.messages import Problem, option, refuse, suggest
+from ccs.messages import Problem, Refusal, option, refuse, suggest
 from ccs.stored import Key, Settings, SettingsChange
 
 _EXTRAS_TOO = "Project memory, CLAUDE.md and the prompt history go there too."
@@ -36,7 +36,7 @@ class Destination:
             _require_empty(workspace, library)
             library.secret, library.encrypted = keys.new_secret(), True
         keys.require_key(library)
-        library.require_own_name(self.settings)
+        self._require_own_name()
         # The library that an encrypted one is filled from.
         former = library_if_any(workspace) if encrypt else None
         self.former = former if former and former.folder != library.folder else None
@@ -49,6 +49,17 @@ class Destination:
         self._warning: str | None = None
         self.objection_to_extras: Problem | None = None
         self._ask_consent(yes)
+
+    def _require_own_name(self) -> None:
+        try:
+            self.library.require_own_name(self.settings)
+        except Refusal as refusal:
+            problem = refusal.problem
+            if problem.kind != "conflict" or not self._is_new_choice:
+                raise
+            # A name can be taken over only in the library that is in use.
+            first = "First run " + suggest("library use", self.library.folder) + "."
+            raise refuse("conflict", problem.message, first, *problem.steps) from None
 
     def _ask_consent(self, yes: bool) -> None:
         workspace, settings, folder = self._workspace, self.settings, self.library.folder
@@ -63,7 +74,10 @@ class Destination:
             self._change = SettingsChange(agreed_clouds=[folder], consents=[consent])
             return
         agree = "To agree, add " + option(yes=True) + "."
-        if folder not in settings.agreed_clouds or where.profile_name(workspace.disk):
+        # The folder may be listed as agreed only because another profile's backup goes there.
+        is_anothers = any(each.endswith(f" in {folder}") for each in settings.consents)
+        is_agreed = folder in settings.agreed_clouds and not is_anothers
+        if not is_agreed or where.profile_name(workspace.disk):
             instead = "Or add " + option(encrypt=True) + ", with a new or empty folder."
             steps = [agree] if self.library.encrypted else [agree, instead]
             raise refuse("needs_consent", f"{warning} {_EXTRAS_TOO}", *steps)
@@ -83,7 +97,7 @@ class Destination:
                 f"The old library stays in {self.former.folder}"
                 f"{'' if self.former.encrypted else ', unencrypted'}. Delete it once "
                 + suggest("backup", verify=True)
-                + " passes, and your other machines have changed over."
+                + " passes, if nothing is held back here and your other machines have changed over."
             )
         elif self._is_new_choice:
             plan.context.append(f"From now on, {self.library.folder} is the library.")

@@ -1,18 +1,21 @@
 """Tells when automatic backup is on, but has failed or fallen behind."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import suppress
 
+from ccs.claude.desktop.sidebars import UUID
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.workspace import Workspace
-from ccs.library.backup.queue import Queue
+from ccs.library.backup.queue import EVERYTHING, Queue
 from ccs.library.files import is_excluded
-from ccs.library.hook_entry import installed
+from ccs.library.hook_entry import installed, turned_off
 from ccs.library.library import Library, library_if_any
-from ccs.messages import Problem, count, suggest
+from ccs.messages import RECOVER, Problem, Refusal, Words, count, suggest
 from ccs.stored import Automatic, Settings
 
 CATCH_UP = suggest("backup", auto=True, apply=True)
+TO_CATCH_UP = "To catch up, run " + CATCH_UP + "."
 _RUN_TAKES_MS = 2 * 60_000
 _TURN_TAKES_MS = 3_600_000
 
@@ -31,33 +34,46 @@ def note_run(workspace: Workspace, at: int, library: Library | None = None) -> N
     workspace.stores.save(times)
 
 
-def note_backup(workspace: Workspace, library: Library, at: int) -> None:
-    """Note a full backup, which has done all that the hook was asked for until then."""
+def note_backup(workspace: Workspace, library: Library, at: int, left: Container[str]) -> None:
+    """Note a full backup, which has done all that the hook was asked for, apart from `left`."""
     note_run(workspace, at, library)
     queue = Queue(workspace)
     for name in queue.waiting():
-        queue.done(name, at)
+        if name not in left:
+            queue.done(name, at)
 
 
 def trouble(workspace: Workspace, survey: Survey, *, thorough: bool = False) -> Problem | None:
     """What is wrong with automatic backup, if it is on. `thorough` also doubts earlier runs."""
     if (hook := installed(survey)) is None:
         return None
-    step = "To catch up, run " + CATCH_UP + "."
+    if problem := turned_off(survey):
+        return problem
     program = hook["command"] if "args" in hook else None
     if program and not survey.stat(survey.disk.resolve(program)):
         message = f"Automatic backup cannot run: {program} is gone."
-        return Problem("not_found", message, "To mend that, run " + CATCH_UP + ".")
-    waiting = Queue(workspace).waiting().values()
-    if failed := max((each for each in waiting if each.problem), key=lambda e: e.at, default=None):
-        return Problem("unwritable", f"Automatic backup has failed: {failed.problem}", step)
-    cut_off = sum(abs(survey.now - each.at) > _RUN_TAKES_MS for each in waiting)
+        return Problem("not_found", message, _step(workspace))
+    waiting = Queue(workspace).waiting()
+    if failed := [each for each in waiting.values() if each.problem]:
+        message = f"Automatic backup has failed: {max(failed, key=lambda each: each.at).problem}"
+        return Problem("unwritable", message, _step(workspace))
+    cut_off = [name for name, each in waiting.items() if abs(survey.now - each.at) > _RUN_TAKES_MS]
+    if cut_off == [EVERYTHING]:
+        return Problem("stale", "Automatic backup has not ended its daily run.", _step(workspace))
     times = workspace.stores.load_or_empty(Automatic)
     since = times.since if thorough else times.ran
     active = (s for s in survey.sessions if since and s.last_activity > since)
-    if behind := cut_off or _unpublished(workspace, survey, active):
-        return Problem("stale", f"Automatic backup is behind by {count(behind, 'session')}.", step)
+    if behind := len(set(cut_off) - {EVERYTHING}) or _unpublished(workspace, survey, active):
+        message = f"Automatic backup is behind by {count(behind, 'session')}."
+        return Problem("stale", message, _step(workspace))
     return None
+
+
+def _step(workspace: Workspace) -> Words:
+    with suppress(Refusal, OSError):
+        if workspace.journal().unfinished():  # which would refuse the backup
+            return "To catch up, run " + RECOVER + ", then " + CATCH_UP + "."
+    return TO_CATCH_UP
 
 
 def _unpublished(workspace: Workspace, survey: Survey, sessions: Iterable[Session]) -> int:
@@ -65,7 +81,7 @@ def _unpublished(workspace: Workspace, survey: Survey, sessions: Iterable[Sessio
     settings, spoke = workspace.stores.load_or_empty(Settings), {}
     for session in sessions:
         last = session.transcript.facts.last_message_at if session.transcript else None
-        idle = last and survey.now - last > _TURN_TAKES_MS
+        idle = last and survey.now - last > _TURN_TAKES_MS and UUID.fullmatch(session.id)
         if last and idle and not is_excluded(settings, session.id, session.directory):
             spoke[session.id] = last
     library = library_if_any(workspace) if spoke else None

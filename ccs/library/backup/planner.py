@@ -17,6 +17,7 @@ from ccs.library import hook
 from ccs.library.backup.destination import Destination
 from ccs.library.backup.encrypting import fill
 from ccs.library.backup.health import note_backup
+from ccs.library.backup.profiles import of_other_profiles
 from ccs.library.backup.summary import NEVER_GOES_IN, what_is_safe
 from ccs.library.hook_entry import installed
 from ccs.library.keys import Passphrase
@@ -28,7 +29,7 @@ from ccs.library.publishing.sessions import Publisher
 from ccs.library.settings import pending_exclusions, require_nothing_newly_excluded
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import EXTRAS_ID, Record
-from ccs.messages import SEE_LIST, HoldBack, Words, count, option, quoted, refuse, suggest
+from ccs.messages import SEE_LIST, HoldBack, Refusal, Words, count, option, quoted, refuse, suggest
 from ccs.stored import Checked
 from journal import Log, Progress, digest_of, quiet
 
@@ -74,7 +75,15 @@ def plan_backup(
         return plan_file(
             workspace, options.file, choose, options.is_full, options.encrypt, passphrase
         )
-    to = Destination(workspace, options.dir, options.encrypt, options.yes, passphrase)
+    try:
+        to = Destination(workspace, options.dir, options.encrypt, options.yes, passphrase)
+    except Refusal as refusal:
+        if options != BackupOptions(auto=False):
+            raise
+        # A library that is out of reach is a likely reason to stop the hook.
+        plan = hook.plan_hook(workspace, install=False)
+        plan.hold("The backup", refusal.problem)
+        return plan
     backup = _Backup(workspace, to, options)
     backup.add_sessions(progress)
     backup.add_extras()
@@ -199,7 +208,8 @@ class _Backup:
             if checked.copies != before:
                 self._workspace.stores.save(checked)
             if self._options.is_full:
-                note_backup(self._workspace, library, self.survey.now)
+                waiting = {name for label, (name, _) in self._read.items() if label in left}
+                note_backup(self._workspace, library, self.survey.now, waiting)
 
     def _conclude(self, held: set[str], applied: bool) -> list[Words]:
         library, survey = self._to.library, self.survey
@@ -208,11 +218,15 @@ class _Backup:
         where = f"{library.folder}{', encrypted' * library.encrypted}"
         lead = "Safe now" if applied or not self._plan.groups else "Safe once this is applied"
         notes: list[Words] = [f"{lead}, in {where}: {safe}."]
-        gone = self._basis.by_session.keys() - survey.projects.transcripts.keys()
+        others = of_other_profiles(survey, self._basis, in_any_case=bool(self._safe))
+        gone = self._basis.by_session.keys() - others - survey.projects.transcripts.keys()
         if gone and self._options.is_full:
             back = suggest("restore", all=True)
             more = f"It also has {count(len(gone), 'session')} that this machine lacks: see "
             notes.append(more + back + ".")
+        if held and self._to.former:
+            old = self._to.former.folder
+            notes.append(f"Do not delete {old}: what is held back may be only there.")
         if self._to.is_default:
             elsewhere = suggest("backup", "DIR")
             notes.append(

@@ -8,6 +8,7 @@ from ccs.core.choosing import choose_session
 from ccs.core.guards import survey_to_change
 from ccs.core.plan import APP_CLOSED, Plan
 from ccs.core.workspace import Workspace
+from ccs.library.backup.profiles import of_other_profiles
 from ccs.library.files import is_excluded
 from ccs.library.importing.extras import ExtrasRestoration
 from ccs.library.importing.places import Places, parse_map
@@ -17,7 +18,7 @@ from ccs.library.keys import require_key
 from ccs.library.library import Library, open_source, plain_copies_warning, with_library
 from ccs.library.settings import usable_library
 from ccs.library.store.interface import LibraryCopy
-from ccs.messages import HoldBack, Problem, Refusal, count, option, refuse, suggest
+from ccs.messages import HoldBack, Problem, Refusal, count, option, quoted, refuse, suggest
 from ccs.stored import Settings
 from journal import Edit, Progress, quiet
 
@@ -50,7 +51,8 @@ def plan_restore_backup(
         _one(plan, library, places, options.session, options.version)
     places.warn_of_unused(plan, maps, library.all_copies)
     for directory in sorted(places.awaited):
-        plan.note(f"{directory} is not here yet. Clone it there, and its sessions are waiting.")
+        where = quoted(directory, longest=300)
+        plan.note(f"{where} is not here yet. Clone it there, and its sessions are waiting.")
     for machine in sorted(library.store.plain_writers):
         plan.warn(plain_copies_warning(library, machine).words)
     if plan.groups and survey.retention.terminal.days < FreshTimes.DAYS_TO_GO:
@@ -84,7 +86,7 @@ def _source(workspace: Workspace, settings: Settings, source: str | None) -> Lib
             step = "Name its folder or file with " + option(source="PATH") + "."
             raise refuse("not_found", f"{library.place} holds no backup.", step)
     if damage:
-        message = f"{damage.strerror}, so whatever came after that is missing."
+        message = f"{damage.strerror}, so a part of the backup may be missing."
         store.problems[library.place] = Problem("damaged", message, "Copy it again.")
     return library
 
@@ -93,10 +95,17 @@ def _everything(
     plan: Plan, library: Library, places: Places, settings: Settings, progress: Progress
 ) -> None:
     survey, wanted = places.survey, []
+    if others := of_other_profiles(survey, library) - survey.projects.transcripts.keys():
+        plan.note(
+            "To restore another profile's sessions, set CLAUDE_CONFIG_DIR to its folder. "
+            "To have one in this profile, name it."
+        )
     for identifier, copies in library.by_session.items():
         directories = (copies[0].record.directory, places.find(copies[0].record))
         if is_excluded(settings, identifier, *directories):
             plan.skipped["excluded"] += 1
+        elif identifier in others:
+            plan.skipped["of_another_profile"] += 1
         elif _was_deleted(survey, identifier, copies):
             plan.skipped["deleted_in_the_app"] += 1
         else:
@@ -112,6 +121,7 @@ def _everything(
         if before == (len(plan.groups), len(plan.held)):
             plan.skipped["already_here"] += 1
     progress("", 0, 0)
+    times.keep_latest_in_front(plan)
     ExtrasRestoration(plan, library, places, settings).add_all()
     for path, problem in library.store.problems.items():
         plan.hold(path, problem)
@@ -144,6 +154,7 @@ def _one(plan: Plan, library: Library, places: Places, text: str, version: int |
             restoration.add_version(chosen.id, version)
     except HoldBack as held:
         raise Refusal(held.problem.within(f"{chosen.label} cannot be restored: ")) from None
+    times.keep_latest_in_front(plan)
     for path, problem in problems.items():
         if chosen.id in path.lower() or path == library.place:
             plan.hold(path, problem)

@@ -88,8 +88,8 @@ def plan_file(
     plan.confirm = partial(require_nothing_newly_excluded, workspace, settings)
 
     def conclude(held: set[str], applied: bool) -> list[Words]:
-        back = suggest("restore", all=True, source=os.path.basename(path), apply=True)
-        return ["On the other machine, run " + back + ".", NEVER_GOES_IN]
+        back = suggest("restore", all=True, source="FILE", apply=True)
+        return ["Copy it to the other machine, and there run " + back + ".", NEVER_GOES_IN]
 
     plan.conclude = conclude
     return plan

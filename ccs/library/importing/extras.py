@@ -51,7 +51,7 @@ class ExtrasRestoration:
             if is_excluded(self._settings, "", record.directory, directory):
                 self._plan.skipped["excluded"] += 1
                 return
-            label = f"The memory of {directory}" if directory else label
+            label = str(structs.replace(record, directory=directory).extra_label)
             base = self._folder_of(record, directory)
         effects: list[Effect] = []
         for file in record.files:

@@ -165,6 +165,7 @@ class Restoration:
             about["detail"] = f"{what} to {directory} from the library's copy by {copy.machine}"
             if self._times:
                 about |= {"section": directory, "detail": f"{what} from {copy.machine}"}
+                self._times.note(copy, local_id, incoming.effects)
             plan.add(copy.label, incoming.effects, **about)
         start, path = incoming.taken_from, self._library.store.path_of(copy, record.transcript)
         return set() if start is None else message_lines(survey.disk, path, start) | {_BROUGHT}

@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 
 from ccs.claude import paths
@@ -79,13 +78,13 @@ class ExtrasPublisher:
                     files = memory_files(survey, path)
                 else:
                     files = single_file(survey, record.kind, path)
-                if files:
-                    self._pack(label, record, files)
+                if files and self._pack(label, record, files):
                     self.safe.append(record)
             except (OSError, ValueError) as error:
                 raise HoldBack("unreadable", cannot_read(None, error)) from None
 
-    def _pack(self, label: str, record: Record, files: list[LocalFile]) -> None:
+    def _pack(self, label: str, record: Record, files: list[LocalFile]) -> bool:
+        """Plan what the files add. False if the library will have nothing of them."""
         same = (copy for copy in self._copies if copy.record.subject == record.subject)
         copies, parts = list(map(self._checked, same)), None
         if record.kind == "history":
@@ -100,6 +99,7 @@ class ExtrasPublisher:
             detail = count(len(growth.slices), "file") if record.kind == "memory" else None
             detail = detail or ("update" if growth.base else "new")
             self._plan.add(label, [effect], section=EXTRAS_SECTION, detail=detail)
+        return bool(growth.slices or growth.base)
 
     def _checked(self, copy: LibraryCopy) -> LibraryCopy:
         try:
@@ -127,6 +127,8 @@ class ExtrasPublisher:
         whole = local._replace(stat=local.stat._replace(size=len(kept) + len(added)))
         old = base.pieces[local.relative] if base else None
         found = added and measure(whole, partial(io.BytesIO, kept + added), old, Depth.END)
+        if data.strip() and not any(prompts_in(data)):
+            self._plan.warn(f"{local.path} has no line that Claude Code could read as a prompt.")
         tally.add(data)
         part = Part("", local.path, tally.size, tally.digest)
         return Growth(base, [found[0]] if found else [], 0, {}), [part]
@@ -136,11 +138,7 @@ class ExtrasPublisher:
         """The directory that each project's folder stands for, as far as anything says."""
         survey = self._survey
         known = [copy.record.directory for copy in self._copies]
-        with suppress(OSError, ValueError):
-            document = survey.read(survey.profile.claude_json)
-            projects = document.fields().get("projects") if document else None
-            known += projects if isinstance(projects, dict) else ()
-        known += [session.directory for session in survey.sessions]
+        known += survey.directories
         homes = (homes_of_memory(self._repositories, d) for d in dict.fromkeys(known) if d)
         return {folder_name(home): home for each in homes for home in each}
 

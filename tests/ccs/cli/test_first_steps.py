@@ -34,6 +34,7 @@ def test_an_email_that_was_never_seen_is_explained(ccs, switched):
 
 def test_after_a_reinstall_doctor_and_repair_ask_for_a_sidebar(ccs, machine, switched):
     shutil.rmtree(switched[0].parents[2])
+    ccs.applied("library", "hook", "install")
     (finding,) = ccs("doctor", "--json").json["findings"]
     assert (finding["kind"], finding["severity"]) == ("no_sidebar", "note")
     assert "3 sessions" in finding["message"]

@@ -12,11 +12,16 @@ from ccs.demo.made_up import made_up_id
 from tests.support.cli import OWN_FOLDER, python_module, run_child, snapshot
 
 
+def findings(result):
+    """All but the advice to make a backup, which any machine here would get."""
+    return [each for each in result.json["findings"] if each["kind"] != "no_backup"]
+
+
 def finding(ccs, kind, severity):
     """The only finding."""
     before = snapshot(ccs.home)
     result = ccs("doctor", "--json")
-    found = result.json["findings"]
+    found = findings(result)
     assert [(each["kind"], each["severity"]) for each in found] == [(kind, severity)]
     assert (result.code, snapshot(ccs.home)) == (severity == "problem", before)
     return found[0]
@@ -26,11 +31,11 @@ def follow(ccs, fix):
     """Runs a suggested command, which must leave nothing to find."""
     words = [word.strip("\"'") for word in shlex.split(fix, posix=False)]
     assert ccs(*words[1:], "--apply").code == 0
-    assert ccs("doctor", "--json").json == {"findings": []}
+    assert findings(ccs("doctor", "--json")) == []
 
 
 def test_a_healthy_machine_has_no_findings(ccs, two):
-    two.session("login"), two.row("login", two.home)
+    two.session("login"), two.row("login", two.home), ccs.applied("backup")
     assert ccs("doctor") == (0, "No problems, 0 notes.\n", "")
 
 
@@ -126,7 +131,7 @@ def test_a_transcript_within_a_week_of_deletion(ccs, machine):
     found = finding(ccs, "expiring_transcript", "note")
     assert found["session_id"] == made_up_id("soon") and "in 6 days" in found["message"]
     Path(machine.config, "settings.json").write_text(json.dumps({"cleanupPeriodDays": 90}))
-    assert ccs("doctor", "--json").json == {"findings": []}
+    assert findings(ccs("doctor", "--json")) == []
 
 
 def test_a_conversation_that_no_sidebar_opens(ccs, two):
@@ -143,7 +148,7 @@ def test_problems_come_first_then_recent_and_large_conversations(ccs, two):
     two.transcript("small"), two.transcript("large", ["x" * 900])
     two.transcript("old", ["x" * 9000], hours_ago=24 * 60)
     two.row("empty").write_bytes(b"")
-    found = ccs("doctor", "--json").json["findings"]
+    found = findings(ccs("doctor", "--json"))
     assert found[0]["kind"] == "damaged_row"
     assert [f["session_id"] for f in found[1:]] == list(map(made_up_id, ["large", "small", "old"]))
 
@@ -172,7 +177,7 @@ def test_anonymize_leaks_no_title_project_email_or_user(ccs, machine, two, secre
     shutil.copy(left, left.with_name(f".{left.name}.ccs-0a1b2c3d.old"))
     two.home.symlink_to(two.home.rename(Path(machine.home, secret)))
     machine.sign_in("o'zebra+zebra", app=False)
-    assert len({each["kind"] for each in ccs("doctor", "--json").json["findings"]}) == 11
+    assert len({each["kind"] for each in ccs("doctor", "--json").json["findings"]}) == 12
     assert "zebra" in ccs("doctor").out
     result = ccs("doctor", "--anonymize", *flags)
     assert result.code == 1 and "<title 1>" in result.out

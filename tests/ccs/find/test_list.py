@@ -157,6 +157,7 @@ def test_the_cache_spares_unchanged_files_only(ccs, machine, login, cache_file, 
         monkeypatch.setattr(disk, method, spying(getattr(disk, method)))
     assert ccs("list", "--json") == cold
     own = {cache_file, cache_file.with_name("settings.json")}
+    own.add(Path(machine.config, "settings.json"))  # to see whether automatic backup is on
     assert opened == own
     edit_row(login.rows[0], title="renamed", lastActivityAt=cold.json[0]["last_activity"] + 1)
     assert titles(ccs) == ["renamed"]

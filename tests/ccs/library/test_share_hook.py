@@ -1,11 +1,12 @@
 """The hook's edit of Claude Code's settings."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
-from ccs.library import hook
+from ccs.library.backup import automatic
 from tests.ccs.library.share_support import LOGIN, Computer
 from tests.support.cli import fields_of
 
@@ -30,7 +31,7 @@ def test_the_rest_of_a_linked_file_is_kept(ccs, machine, encoding, newline, inde
     [ours] = fields_of(link)["hooks"]["SessionEnd"]
     hooks = SETTINGS["hooks"] | {"Stop": [THEIRS, ours], "SessionEnd": [ours]}
     assert real.read_bytes() == saved(SETTINGS | {"hooks": hooks})
-    assert ours["hooks"][0]["command"].endswith("|| true")
+    assert ours["hooks"][0]["command"] == sys.executable and ours["hooks"][0]["args"]
     assert "already installed" in ccs(*INSTALL, "--apply").out
     ccs.applied(*way_back)
     assert link.is_symlink() and real.read_bytes() == saved(SETTINGS)
@@ -56,6 +57,6 @@ def test_a_turn_publishes_only_its_own_session(tmp_path, monkeypatch):
     desk = Computer(tmp_path, "desk")
     desk.begin()
     desk.begin("cart")
-    monkeypatch.setattr(hook, "_WAITS", (0,))
+    monkeypatch.setattr(automatic, "_WAITS", (0,))
     assert desk.ccs("library", "hook", "run", "--session", LOGIN).code == 0
     assert desk.published() == {"login"}

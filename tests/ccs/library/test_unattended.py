@@ -26,9 +26,10 @@ def test_a_share_keeps_an_exclusion_made_while_it_was_being_planned(machine, ccs
 def test_undo_is_not_offered_for_what_it_would_leave(machine, ccs):
     directory = machine.project("app")
     machine.transcript("login", directory, ["one"])
-    assert "takes it back" in ccs("share", "--apply").out
-    machine.transcript("login", directory, ["one", "two"])
-    assert "takes it back" not in ccs("share", "--apply").out
+    published = ccs("share", "--apply", "--machine", "laptop").out
+    assert "Done" in published and "takes it back" not in published
+    os.remove(machine.transcript_path("login", directory))
+    assert "takes it back" in ccs("library", "restore", "one", "--apply").out
 
 
 def test_exclude_names_the_copy_of_another_machine(machine, ccs):
