@@ -93,6 +93,7 @@ class Destination:
         elif keys.absent_keys(self._workspace, self.library):
             plan.warn("The library's key file is missing or damaged, so it is written again.")
         if self.former:
+            plan.settings.library = self.library.folder  # so that recovery switches too
             plan.warn(
                 f"The old library stays in {self.former.folder}"
                 f"{'' if self.former.encrypted else ', unencrypted'}. Delete it once "
@@ -128,7 +129,7 @@ class Destination:
                 raise refuse("unwritable", f"The key could not be stored. {outcome.refusal}")
 
     def finish(self) -> None:
-        """Make the library the one in use, once it has been filled from the former one."""
+        """Make the library the one in use, once it is filled, even if a part was held back."""
         if self.former:
             with self._workspace.stores.changing(Settings) as settings:
                 settings.library = self.library.folder

@@ -5,12 +5,15 @@ import select
 import shutil
 import subprocess
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from ccs import api
 from tests.ccs.library.backup.backup_support import LOGIN, said, typed
 from tests.support.cli import CHECKOUT, snapshot
+from tests.support.killing import kill_after
 
 
 @pytest.fixture
@@ -66,6 +69,16 @@ def test_the_old_library_must_stay_if_a_copy_cannot_be_taken_over(ann, vault, pa
     result = ann.ccs("backup", vault, "--encrypt", "--apply")
     assert result.code == 3 and "Do not delete" in result.out
     assert ann.restored(vault).path("cart").exists()
+
+
+def test_recovery_changes_over_too_and_undo_does_not_change_back(ann, vault, passphrase):
+    ann.fill().ccs.applied("backup")
+    options = api.BackupOptions(str(vault), encrypt=True, auto=True)
+    kill_after("committed", ann.home, partial(api.plan_backup, passphrase="x"), options)
+    for command in ("recover", "undo"):
+        ann.ccs(command, "--apply")
+        assert ann.ccs("library", "--json").json["folder"] == str(vault)
+        assert ann.settings.exists() == (command == "recover")
 
 
 def test_it_is_filled_from_format_1_too(ann, vault, passphrase):
