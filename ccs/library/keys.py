@@ -10,16 +10,22 @@ from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.library.library import Library, open_source
 from ccs.library.store.format1 import read_small_file
-from ccs.library.store.records import KEY_NAME
 from ccs.messages import Problem, Refusal, cannot_read, refuse, suggest
 from ccs.stored import Key, Keys, Settings
-from journal import digest_of, file_digest
+from journal import digest_of
 
 Passphrase = str | Callable[[], str | None] | None
 LOST_PASSPHRASE = "Keep the passphrase safe, away from this machine: a lost one loses the backup."
+_MENDING = (
+    "If it is half-synced, try again later. Or run "
+    + suggest("backup", apply=True)
+    + " on a machine that has the key."
+)
 # Unwrapping takes 2**N KiB of memory, and whoever wrote the file chose N.
 _WORK = re.compile(rb"age-encryption\.org/v1\n-> scrypt \S+ (\d+)\n")
 _MOST_WORK = 22
+_LARGEST_KEY_FILE = 1024
+_WRONG_PASSPHRASE = "Decryption failed"  # age has other words for what fails after that step
 
 
 def new_secret() -> str:
@@ -36,15 +42,21 @@ def wrap(secret: str, passphrase: Passphrase, library: str) -> Key:
     if not (typed := passphrase() if callable(passphrase) else passphrase):
         step = "Type one at a terminal, or set CCS_PASSPHRASE."
         raise refuse("invalid", "Encrypting needs a passphrase.", step)
-    wrapped = pyrage.passphrase.encrypt(f"{secret}\n".encode(), typed)
+    try:
+        wrapped = pyrage.passphrase.encrypt(f"{secret}\n".encode(), typed)
+    except UnicodeError:
+        raise refuse("invalid", "That passphrase is not valid text.", "Choose another.") from None
     return Key(library, key_name(secret), secret, wrapped)
 
 
 def key_name(secret: str) -> str:
     """The name of a key's file. It is a digest, so it does not give away the public half."""
-    from pyrage import x25519
+    from pyrage import IdentityError, x25519
 
-    public = str(x25519.Identity.from_str(secret).to_public())
+    try:
+        public = str(x25519.Identity.from_str(secret).to_public())
+    except IdentityError:
+        raise ValueError("it holds no key") from None
     return f"key-{digest_of([public.encode()])[:16]}.age"
 
 
@@ -56,7 +68,8 @@ def keep(workspace: Workspace, *keys: Key) -> None:
 
 def keys_of(workspace: Workspace, library: Library) -> list[Key]:
     """The keys that this machine has unwrapped for a library."""
-    return [key for key in workspace.stores.load(Keys).keys if key.library == library.place]
+    stored = workspace.stores.load_or_empty(Keys).keys  # if it is damaged, `keep` says so
+    return [key for key in stored if key.library == library.place]
 
 
 def locked_keys(workspace: Workspace, source: str | None = None) -> list[str]:
@@ -64,8 +77,8 @@ def locked_keys(workspace: Workspace, source: str | None = None) -> list[str]:
     with suppress(Refusal, OSError):  # the command itself says what is wrong with the place
         library = open_source(workspace, workspace.stores.load(Settings), source)
         known = {key.name.removesuffix(".age") for key in keys_of(workspace, library)}
-        names = (n for n in _key_files(workspace, library) if not n.startswith(tuple(known)))
-        return [os.path.join(library.folder, name) for name in names]
+        files = library.store.key_files()
+        return [path for path in files if not os.path.basename(path).startswith(tuple(known))]
     return []
 
 
@@ -74,35 +87,56 @@ def unlock(workspace: Workspace, passphrase: str, source: str | None = None) -> 
 
     Returns a warning if another machine's key stays locked.
     """
-    import pyrage
-
-    locked, opened = locked_keys(workspace, source), []
     library = open_source(workspace, workspace.stores.load(Settings), source)
-    place = library.place
-    problem = Problem("invalid", f"That is not the passphrase of {place}.", "Try again.")
-    for path in locked:
+    place, opened, damage = library.place, [], {}
+    for path in locked_keys(workspace, source):
         try:
             wrapped = read_small_file(workspace.disk, path)
-            if not ((work := _WORK.match(wrapped)) and int(work[1][:3]) <= _MOST_WORK):
-                raise ValueError("it is no key file, or is cut short")
-            secret = pyrage.passphrase.decrypt(wrapped, passphrase).decode().strip()
-            opened.append(Key(place, key_name(secret), secret, wrapped))
-        except pyrage.DecryptError:
-            continue
-        except (OSError, ValueError, pyrage.IdentityError) as error:
-            step = "If it is half-synced, try again later."
-            problem = Problem("damaged", f"{cannot_read(path, error)}.", step)
+            if secret := _unwrap(wrapped, passphrase):
+                opened.append(Key(place, key_name(secret), secret, wrapped))
+        except (OSError, ValueError) as error:
+            damage[path] = Problem("damaged", f"{cannot_read(path, error)}.", _MENDING)
     if opened:
         keep(workspace, *opened)
-    elif locked and library.secret is None:
-        raise Refusal(problem)
-    if len(opened) < len(locked):
-        return f"{place} has a further key, with another passphrase. Its copies stay closed."
-    return None
+    if not (locked := locked_keys(workspace, source)):
+        return None
+    only_damaged = damage[locked[0]] if damage.keys() >= set(locked) else None
+    if not opened and library.secret is None:
+        wrong = Problem("invalid", f"That is not the passphrase of {place}.", "Try again.")
+        raise Refusal(only_damaged or wrong)
+    if only_damaged:
+        return str(only_damaged)
+    return f"{place} has a further key, with another passphrase. Its copies stay closed."
+
+
+def _unwrap(wrapped: bytes, passphrase: str) -> str | None:
+    """The key in a key file, or None for a wrong passphrase. Raises ValueError for damage."""
+    import pyrage
+
+    work = _WORK.match(wrapped) if len(wrapped) <= _LARGEST_KEY_FILE else None
+    if not (work and int(work[1]) <= _MOST_WORK):
+        raise ValueError("it is no key file, or is cut short")
+    try:
+        return str(pyrage.passphrase.decrypt(wrapped, passphrase), "utf-8").strip()
+    except UnicodeEncodeError:
+        return None
+    except pyrage.DecryptError as error:
+        if str(error) == _WRONG_PASSPHRASE:
+            return None
+        if "work" in str(error):  # age gives up on what would take this computer too long
+            raise ValueError("this computer is too slow or too busy to unwrap it") from None
+        raise ValueError("it is damaged or cut short") from None
 
 
 def no_key(library: Library) -> Problem:
     """The problem that this machine cannot open an encrypted library or file."""
+    with suppress(OSError):
+        if not library.store.key_files():
+            return Problem(
+                "not_found",
+                f"{library.place} is encrypted, and its key file is missing.",
+                _MENDING,
+            )
     command = suggest("backup") if library.folder == library.place else "this"
     return Problem(
         "needs_consent",
@@ -117,17 +151,22 @@ def require_key(library: Library) -> None:
     """Refuse an encrypted library for which this machine has no key."""
     if library.encrypted and library.secret is None:
         raise Refusal(no_key(library))
+    try:
+        if library.secret is not None:
+            key_name(library.secret)
+    except ValueError:
+        message = f"This machine's key for {library.place} is damaged."
+        step = f"Move {Keys.file_name} out of ccs's own folder, and give the passphrase again."
+        raise refuse("damaged", message, step) from None
 
 
 def absent_keys(workspace: Workspace, library: Library) -> list[Key]:
     """This machine's keys of which the library has no whole file."""
-    there = set(_key_files(workspace, library).values())
-    return [key for key in keys_of(workspace, library) if digest_of([key.wrapped]) not in there]
-
-
-def _key_files(workspace: Workspace, library: Library) -> dict[str, str | None]:
-    names = filter(KEY_NAME.fullmatch, workspace.disk.names(library.folder))
-    return {name: file_digest(workspace.disk, os.path.join(library.folder, name)) for name in names}
+    there = set()
+    for path in library.store.key_files():
+        with suppress(OSError, ValueError):
+            there.add(read_small_file(workspace.disk, path))
+    return [key for key in keys_of(workspace, library) if key.wrapped not in there]
 
 
 def put_keys(plan: Plan, workspace: Workspace, library: Library, keys: list[Key]) -> None:

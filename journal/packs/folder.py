@@ -139,6 +139,14 @@ class PackFolder:
         why = "its packs do not match their digests" if self._wrong else "a pack is missing"
         raise BadPack(self.path, why)
 
+    def is_sound(self, path: str) -> bool:
+        """Whether a pack can be read in full, and `open` has met no piece of it that is false."""
+        if self.unpack(path).damage:
+            return False
+        pieces = self.records[path].pieces if path in self.records else []
+        own = (_Hop(path, index, (each.size, each.digest)) for index, each in enumerate(pieces))
+        return self._wrong.isdisjoint(own)
+
     def _range_of(self, hop: _Hop) -> range:
         wanted = hop.reaches[0] - self.records[hop.pack].pieces[hop.position].offset
         return self._unpacked[hop.pack].ranges[hop.position][:wanted]

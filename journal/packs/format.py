@@ -17,6 +17,7 @@ from journal.packs.tally import Tally
 FORMAT = 2
 RECORD_NAME = "record.json"
 LARGEST_RECORD = 16 << 20
+_MOST_VALUES = 750_000  # in a record. Decoded, an empty list takes thirty times its two bytes
 _LONGEST_NAME = 78  # bytes of a piece's path, so that its entry's name fits a plain tar header
 _LONGEST_END = 20 * tar.BLOCK  # stock tar pads an archive to this
 
@@ -114,6 +115,8 @@ def read_record(archive: BinaryIO, path: str) -> PackRecord:
         if name != RECORD_NAME or size > LARGEST_RECORD:
             raise ValueError("it does not start with a record of a possible size")
         data = archive.read(size + tar.padding(size))[:size]
+        if sum(map(data.count, b",[{")) > _MOST_VALUES:
+            raise ValueError("its record holds more than any can")
         if (found := codec.decode(data, _Versioned).format) != FORMAT:
             raise BadPack(path, f"it has format {found}, which needs a newer ccs", newer=True)
         record = codec.decode(data, PackRecord)

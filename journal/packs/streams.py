@@ -1,9 +1,11 @@
 """Compresses and encrypts a pack's bytes as they pass, in flat memory."""
 
 import io
+import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from typing import Any, BinaryIO, cast
 
 from journal.disk.interface import CHUNK, Disk
@@ -21,6 +23,9 @@ _WRITING: dict[int, int] = {
 }
 # A frame says how much memory its reader is to set aside. Ours need 2 MiB; this allows 16.
 _READING: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 24}
+# Ours take 200 to 500 bytes. age reads one of any length, in time that grows with its square.
+_LONGEST_HEADER = 2048
+_HEADER_END = re.compile(rb"\n--- \S{43}\n")
 _NO_KEY = "it is damaged, or encrypted with a key that this machine lacks"
 
 
@@ -42,6 +47,22 @@ def sealed(chunks: Iterable[bytes], secret: str | None) -> Iterable[bytes]:
     return _through(pyrage.encrypt_io, chunks, [recipient])
 
 
+def is_key(secret: str) -> bool:
+    """Whether this is an age key. Each has a checksum."""
+    import pyrage
+
+    try:
+        pyrage.x25519.Identity.from_str(secret)
+    except (pyrage.IdentityError, ValueError):
+        return False
+    return True
+
+
+def has_age_header(start: bytes) -> bool:
+    """Whether a file starts with a whole age header, short enough to hand to age."""
+    return _HEADER_END.search(start, 0, _LONGEST_HEADER) is not None
+
+
 def unsealed(disk: Disk, path: str, secrets: Sequence[str]) -> Generator[bytes, None, None]:
     """Yield a pack's compressed bytes, decrypted if its name says that it is encrypted."""
     found = disk.stat(path)
@@ -54,11 +75,13 @@ def unsealed(disk: Disk, path: str, secrets: Sequence[str]) -> Generator[bytes, 
             return
         import pyrage
 
-        identities = list(map(pyrage.x25519.Identity.from_str, secrets))
+        if not has_age_header(start := next(chunks, b"")):
+            raise BadPack(path, "it is damaged or cut short")
+        identities = list(map(pyrage.x25519.Identity.from_str, filter(is_key, secrets)))
         try:
-            yield from _through(pyrage.decrypt_io, chunks, identities)
+            yield from _through(pyrage.decrypt_io, chain([start], chunks), identities)
         except pyrage.DecryptError:
-            raise BadPack(path, _NO_KEY, locked=not secrets) from None
+            raise BadPack(path, _NO_KEY, locked=not identities) from None
         except OSError as error:
             if error.errno:
                 raise

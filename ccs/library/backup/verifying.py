@@ -1,19 +1,26 @@
 """`backup --verify`: reads every copy in the library in full."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct
 
 from ccs.claude import paths
 from ccs.claude.desktop.sidebars import UUID
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript
 from ccs.core.workspace import Workspace
 from ccs.library import keys
+from ccs.library.backup.health import backup_key
 from ccs.library.backup.planner import forget_checks
+from ccs.library.files import is_excluded
 from ccs.library.library import Library, plain_copies_warning
 from ccs.library.settings import usable_library
 from ccs.library.store.records import EXTRAS_ID
-from ccs.messages import HoldBack, Words, refuse, short, suggest
+from ccs.messages import HoldBack, Words, count, refuse, short, suggest
+from ccs.stored import Automatic, Checked, Settings
 from journal import Progress, quiet
 
 
@@ -38,9 +45,9 @@ class Verification(Struct):
 
 def verify_backup(workspace: Workspace, progress: Progress = quiet) -> Verification:
     """Read every copy in full. The next backup replaces a damaged one from the local files."""
-    _, library = usable_library(workspace)
+    settings, library = usable_library(workspace)
     keys.require_key(library)
-    store, here = library.store, workspace.survey().session_by_id
+    store, survey = library.store, workspace.survey()
     copies = [*library.all_copies, *store.extras()]
     if not (copies or store.problems):
         step = "Make one with " + suggest("backup", apply=True) + "."
@@ -60,22 +67,60 @@ def verify_backup(workspace: Workspace, progress: Progress = quiet) -> Verificat
     for path, (problem, is_earlier) in flaws.items():
         name = _session_at(library, path)
         around = (c for c in copies if paths.is_within(path, c.folder) or c.record.id == name)
-        known = next(around, None) or here.get(name or "")
-        subject = known.label if known else short(name) if name else path
+        known = next(around, None) or survey.session_by_id.get(name or "")
+        subject = known.label if known else short(name) if name else _unnamed(path)
         why = str(problem.message) if path in str(problem.message) else f"{path}: {problem.message}"
         if is_earlier:
-            warnings.append(f"An earlier version of {subject} is damaged, and can go: {why}")
+            warnings.append(f"{subject} has a damaged version beside a later, sound one: {why}")
         elif problem.kind == "invalid" and not name:
             warnings.append(why)
         else:
             damaged.append(Damage(subject, name, path, why))
+    behind, named = 0, {each.session_id for each in damaged}
+    backed_up = workspace.stores.load_or_empty(Automatic).backed_up
+    since_ns = backed_up.get(backup_key(workspace, library), 0) * 1_000_000
+    for session, transcript in _behind(workspace, survey, library, settings):
+        if max(transcript.stat.mtime_ns, transcript.stat.ctime_ns) >= since_ns:
+            behind += transcript.id not in named
+        elif transcript.id not in named:
+            folder = os.path.join(library.own_folder, transcript.id)
+            why = f"{folder}: its last pack is missing, so the transcript here has more."
+            damaged.append(Damage(session.label, transcript.id, folder, why))
+    if behind:
+        more = f"This machine has more of {count(behind, 'session')} than the library. "
+        warnings.append(more + suggest("backup", apply=True) + " adds that.")
+    for path in keys.locked_keys(workspace):
+        warnings.append(f"This machine has not opened {path}, so cannot read what that key closes.")
     for key in keys.absent_keys(workspace, library):
-        why = "its file is missing or damaged, so no other machine could open the library."
-        damaged.append(Damage("The key", None, os.path.join(library.folder, key.name), why))
+        path = os.path.join(library.folder, key.name)
+        why = f"{path} is missing or damaged, so no other machine could open the library."
+        damaged.append(Damage("The key", None, path, why))
     with suppress(OSError):
-        forget_checks(workspace, library, [each.session_id for each in damaged if each.session_id])
+        # A pack that is gone changes the folder, which the next backup notices by itself.
+        forget_checks(workspace, library, list(filter(None, named)))
     worded = list(map(workspace.wording.text, warnings))
     return Verification(library.folder, len(library.by_session), len(copies), damaged, worded)
+
+
+def _behind(
+    workspace: Workspace, survey: Survey, library: Library, settings: Settings
+) -> Iterator[tuple[Session, Transcript]]:
+    """The sessions that were backed up, and have more here. No pack tells of a later one."""
+    checked = workspace.stores.load_or_empty(Checked).copies
+    for session in survey.sessions:
+        transcript, copies = session.transcript, library.by_session.get(session.id, [])
+        if not transcript or is_excluded(settings, session.id, session.directory):
+            continue
+        if copies and all(copy.machine != library.machine for copy in copies):
+            continue
+        sizes = [copy.record.transcript.size for copy in copies if not copy.earlier]
+        was_there = copies or os.path.join(library.own_folder, transcript.id) in checked
+        if was_there and max(sizes, default=0) < transcript.stat.size:
+            yield session, transcript
+
+
+def _unnamed(path: str) -> str:
+    return "A memory, CLAUDE.md or the prompt history" if EXTRAS_ID in path else "A folder"
 
 
 def _session_at(library: Library, path: str) -> str | None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ccs.claude import paths
 from ccs.claude.desktop.sidebars import UUID
 from ccs.library.store import format1, format2, records
 from ccs.library.store.interface import LATER, LibraryCopy, LibraryStore
@@ -63,12 +65,20 @@ class FolderStore(LibraryStore):
                 found += copies
         except OSError as error:
             self.problems[folder] = Problem("unreadable", cannot_read("it", error))
-        sound = [copy.version for copy in found if not flaws.get(copy.folder)]
+        found = [copy._replace(flawed=bool(flaws.get(copy.folder))) for copy in found]
         for path, problems in flaws.items() if among is None else ():
-            is_replaced = format2.number_of(path) < max(sound, default=0)
+            is_replaced = problems and format2.is_replaced(path, found)
             (self.earlier_problems if is_replaced else self.problems).update(problems)
-        flawed = (copy._replace(flawed=bool(flaws.get(copy.folder))) for copy in found)
-        return format2.with_earlier_marked(list(flawed))
+        return format2.with_earlier_marked(found)
+
+    def flawed_versions(self, machine: str, name: str) -> list[str]:
+        folder = os.path.join(self._folder, machine, name)
+        inside = (paths.below(path, folder) for path in self.problems)
+        return sorted({names[0] for names in inside if names})
+
+    def key_files(self) -> list[str]:
+        names = filter(records.KEY_NAME.fullmatch, self._disk.names(self._folder))
+        return [os.path.join(self._folder, name) for name in sorted(names)]
 
     def _whole_files(self, machine: str, folder: str, names: list[str]) -> list[LibraryCopy]:
         if self._encrypted():
@@ -125,16 +135,24 @@ class FolderStore(LibraryStore):
         return path
 
     def check(self, copy: LibraryCopy) -> None:
-        if copy.packs:
-            format2.require_sound(self._disk.packs(copy.folder))
+        try:
+            if copy.packs:
+                format2.require_sound(self._disk.packs(copy.folder))
+        except OSError as error:
+            raise HoldBack("unreadable", f"{cannot_read(copy.folder, error)}.", LATER) from None
         for file in copy.record.files:
             self.fetch(copy, file)
 
     def what_is_left(self, copy: LibraryCopy) -> LibraryCopy | None:
         if not copy.packs:
             return format1.as_found(self._disk, copy)
-        packs = self._disk.packs(copy.folder)
-        sound = [path for path in copy.packs if not packs.unpack(path).damage]
+        packs, sound = self._disk.packs(copy.folder), []
+        for file in copy.record.files:
+            with suppress(HoldBack):
+                self.fetch(copy, file)
+        for path in copy.packs:
+            with suppress(OSError):
+                sound += [path] * packs.is_sound(path)
         left = format2.read_version(packs, copy.machine, sound)[0]
         return left[0] if left and left[0].state != copy.state else None
 

@@ -14,7 +14,7 @@ from ccs.library.store import records
 from ccs.library.store.format1 import read_small_file
 from ccs.library.store.interface import LATER, LibraryCopy
 from ccs.library.store.records import File, Marker, NewerFormat, Record
-from ccs.messages import Problem
+from ccs.messages import Problem, count
 from journal import BadPack, Disk, codec
 
 if TYPE_CHECKING:
@@ -47,10 +47,13 @@ def read_version(
 
     There are several only if two writers went on from the same state.
     """
-    problems = {path: _flaw(packs.bad[path]) for path in trusted if path in packs.bad}
+    # One line stands for a version's bad packs: under another key, that is all of them.
+    bad = sorted((p for p in trusted if p in packs.bad), key=lambda p: not packs.bad[p].newer)
+    problems = {path: _flaw(packs.bad[path], len(bad) - 1) for path in bad[:1]}
     readable = {path: packs.records[path] for path in trusted if path not in packs.bad}
     lines, stranded = _lines(readable)
-    if not problems and (stranded or any(name.endswith(".icloud") for name in packs.other_names)):
+    is_late = any(name.endswith(".icloud") for name in packs.other_names)
+    if not problems and (stranded or is_late or (readable and not lines)):
         message = "one of its packs is missing, or is only a cloud placeholder."
         problems[packs.path] = Problem("not_found", message, LATER)
     copies = []
@@ -59,13 +62,29 @@ def read_version(
             copies.append(_copy(packs, machine, line))
         except ValueError as error:
             problems[line[-1]] = Problem("damaged", f"its record is passed over: {error}")
+            copies += _sound_start(packs, machine, line)
     return copies, problems
 
 
-def _flaw(bad: BadPack) -> Problem:
+def _sound_start(packs: PackFolder, machine: str, line: list[str]) -> list[LibraryCopy]:
+    """The copy as it was before a pack spoilt its record, if there was one. Found by halving."""
+    found, good, bad = [], 0, len(line)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        try:
+            found, good = [_copy(packs, machine, line[:middle])], middle
+        except ValueError:
+            bad = middle
+    return found
+
+
+def _flaw(bad: BadPack, others: int = 0) -> Problem:
+    message = f"{bad.strerror}."
+    if others:
+        message += f" {count(others, 'more pack')} beside it cannot be read either."
     if bad.newer:
-        return Problem("newer_format", f"{bad.strerror}.", "Update ccs.")
-    return Problem("damaged", f"{bad.strerror}.", "If it is half-synced, try again later.")
+        return Problem("newer_format", message, "Update ccs.")
+    return Problem("damaged", message, "If it is half-synced, try again later.")
 
 
 def _lines(packs: Mapping[str, PackRecord]) -> tuple[list[list[str]], bool]:
@@ -105,6 +124,17 @@ def _copy(packs: PackFolder, machine: str, line: list[str]) -> LibraryCopy:
     records.check_packed(record, os.path.basename(os.path.dirname(packs.path)))
     size, number = sum(stat.size for stat in packs.stats.values()), number_of(packs.path)
     return LibraryCopy(machine, packs.path, record, size, number, tuple(line), last.state, pieces)
+
+
+def is_replaced(folder: str, copies: Sequence[LibraryCopy]) -> bool:
+    """Whether a sound one of a machine's copies under one id has succeeded a flawed version."""
+    later = [c.record for c in copies if c.version > number_of(folder) and not c.flawed]
+    if os.path.basename(os.path.dirname(folder)) != records.EXTRAS_ID:
+        return bool(later)
+    # All extras share one id, so a later version may well be of another.
+    if subjects := {copy.record.subject for copy in copies if copy.folder == folder}:
+        return any(record.subject in subjects for record in later)
+    return any(os.path.basename(folder) in record.mends for record in later)
 
 
 def with_earlier_marked(copies: list[LibraryCopy]) -> list[LibraryCopy]:

@@ -59,6 +59,14 @@ class LibraryStore(ABC):
         """One machine's copies under one id, newest first. `among` chooses the packs to go by."""
 
     @abstractmethod
+    def flawed_versions(self, machine: str, name: str) -> list[str]:
+        """The names of the versions that `copies_of` found flawed, and not yet replaced."""
+
+    @abstractmethod
+    def key_files(self) -> list[str]:
+        """The paths of the wrapped keys. Raises OSError if the library cannot be listed."""
+
+    @abstractmethod
     def stat(self, copy: LibraryCopy, file: File) -> Stat | None:
         """Describe one of its files, unread. None unless that is there as a plain file."""
 

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ccs.claude.belongings import Belonging, Place, belonging_at
 from ccs.claude.desktop.sidebars import UUID
 from ccs.messages import quoted
 from ccs.stored import Stored
-from journal import codec, parse_private_name
+from journal import codec, parse_packed, parse_private_name
 
 FORMAT = 1
 PACKED_FORMAT = 2
@@ -26,6 +27,7 @@ EXTRAS_SECTION = "Beside the sessions"  # their heading in a plan
 MOST_FILES = 50_000  # of one copy, so that a pack can list them all
 LATEST_TIME = 4 * 10**12  # in epoch milliseconds
 LARGEST_RECORD = 10 << 20
+_LONGEST_PATH = 4096
 # In a copy, the folder for a session's files from Claude's config folder: config/KIND/ID/...
 CONFIG = "config"
 _IN_CONFIG = (Place.PROFILE, Place.BY_SLUG)
@@ -118,6 +120,7 @@ class Record(Stored):
     published_at: int = 0
     supersedes: bool = False  # its version takes the place of this machine's lower ones
     deleted: bool = False  # in the desktop app
+    mends: list[str] = field(default_factory=list)  # the flawed versions there, when it began
 
     @property
     def row_id(self) -> str | None:
@@ -144,10 +147,9 @@ class Record(Stored):
 
 def is_portable(path: str) -> bool:
     """Whether a relative path stays in its folder and means the same file, on every system."""
-    names = path.split("/")
-    return not any(map(_UNSAFE_NAME.fullmatch, names)) and not (
-        ".ccs-" in path and any(map(parse_private_name, names))
-    )
+    if len(path) > _LONGEST_PATH or any(map(_UNSAFE_NAME.fullmatch, names := path.split("/"))):
+        return False
+    return "ccs-" not in path or not any(parse_private_name(n) or parse_packed(n) for n in names)
 
 
 def _has_owner(file: File) -> bool:
@@ -199,9 +201,9 @@ def _check_session(record: Record, folder_name: str, is_valid: Callable[[File], 
 
 
 def _check_names_and_times(record: Record) -> None:
-    paths = {file.path.casefold() for file in record.files}
-    folders = {"/".join(p.split("/")[:n]) for p in paths for n in range(1, p.count("/") + 1)}
-    if len(paths) < len(record.files) or paths & folders:
+    # In this order, whatever lies at or below a path comes straight after it.
+    paths = sorted(f"{file.path.casefold()}/" for file in record.files)
+    if any(later.startswith(path) for path, later in pairwise(paths)):
         raise ValueError("it names a file twice")
     times = [
         record.last_used,
