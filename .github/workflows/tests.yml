@@ -42,6 +42,14 @@ jobs:
           python -m venv .venv
           "$BIN/pip" install -q -e .
           "$BIN/ccs" demo
+      - name: Install age and zstd, for the recipe that needs no ccs
+        if: runner.os != 'Windows'
+        run: |
+          if [[ $RUNNER_OS == Linux ]]; then
+            sudo apt-get update -qq && sudo apt-get install -qq age zstd
+          else
+            brew install age zstd
+          fi
       - name: Run the tests
         run: |
           "$BIN/pip" install -q -e '.[dev]'
