@@ -13,6 +13,8 @@ from random import Random
 import atheris
 
 with atheris.instrument_imports(include=["ccs", "journal", "protocols"]):
+    import journal.packs.bundle  # these two are loaded on first use, which is too late
+    import journal.packs.folder  # noqa: F401
     from tests.fuzz.inputs import seeds, with_an_odd_value
     from tests.fuzz.targets import TARGETS
 

@@ -7,7 +7,11 @@ from pathlib import Path
 
 from ccs.claude.transcript.stamps import relocation_stamp, worktree_stamp
 from ccs.demo.made_up import MadeUpHome
+from journal import digest_of
 from journal.log import _BODY
+from journal.packs.streams import zstd
+from tests.ccs.library.packs.forging import OpenPack
+from tests.fuzz import packs
 from tests.fuzz.targets import OP_ID, SESSION_ID
 from tests.support.simulated_disk import SimulatedDisk
 
@@ -35,6 +39,7 @@ def seeds():
         "row": [row, json.dumps(cut_emoji).encode(), codecs.BOM_UTF8 + row, indented.encode()],
         "transcript": [(ENTRY / f"{SESSION_ID}.jsonl").read_bytes(), talk + stamps + title],
         "record": list(_records()),
+        "pack": list(_packs()),
     }
 
 
@@ -53,6 +58,36 @@ def _records():
     for path in f"{SESSION_ID}/subagents/a.jsonl", f"config/tasks/{SESSION_ID}/1.json":
         record["files"].append(record["files"][0] | {"path": path})
     yield json.dumps(record | {"row": None}).encode()
+
+
+def _packs():
+    sample = packs.SAMPLES / "plain" / "desk"
+    first = min(sample.glob(f"{SESSION_ID}/*/*"))
+    main, side = f"{SESSION_ID}.jsonl", f"config/tasks/{SESSION_ID}/1.json"
+    one, two = (
+        _pack_record(first, "a", None, main, 0, 10),
+        _pack_record(first, "b", "a", main, 10, 20),
+    )
+    late = _pack_record(first, "d", "b", main, 20, 25)
+    merged = _pack_record(first, "c", None, main, 0, 30) | {"passes": ["a", "b"]}
+    memory = _pack_record(min(sample.glob("0000*/v1-*/*")), "a", None, "memory/MEMORY.md", 0, 9)
+    for records in (
+        [one, two, _pack_record(first, "c", "b", side, 0, 5)],
+        [one, merged, late],
+        [memory],
+    ):
+        yield "\n".join(map(json.dumps, records)).encode()
+    yield first.read_bytes()
+    yield zstd.decompress(first.read_bytes())
+    yield min(packs.SAMPLES.glob(f"encrypted/desk/{SESSION_ID}/*/*")).read_bytes()
+    yield (packs.SAMPLES / "plain.backup").read_bytes()
+
+
+def _pack_record(like, state, follows, path, offset, size):
+    digest, base = digest_of([packs.CONTENT[:size]]), digest_of([packs.CONTENT[:offset]])
+    piece = {"path": path, "size": size, "digest": digest, "mtime_ns": 1}
+    piece |= {"offset": offset, "base": base} if offset else {}
+    return OpenPack(like).record | {"state": state, "follows": follows, "pieces": [piece]}
 
 
 def with_an_odd_value(data, random):

@@ -23,6 +23,7 @@ from journal.log import LOG_NAME, Damaged, Log, _frame
 from journal.protocol import COMPLETED, ROLLED_BACK
 from journal.records import Reached
 from protocols import PROTOCOLS
+from tests.fuzz.packs import whole_copies
 from tests.support.simulated_disk import SimulatedDisk
 
 OP_ID = "0a1b2c3d"
@@ -108,6 +109,18 @@ def record(data):
     return True
 
 
+def pack(data):
+    records = whole_copies(data)
+    for found in records:
+        _assert_can_be_shown(found.last_used)
+        _assert_can_be_shown(found.published_at)
+        assert codec.decode(codec.encode(found), Record) == found
+        for file in found.files:
+            _assert_stays_inside(file.names)
+        assert len({file.path.lower() for file in found.files}) == len(found.files) > 0
+    return bool(records)
+
+
 def _assert_stays_inside(names):
     for system, root in (posixpath, "/library"), (ntpath, "C:\\library"):
         path = system.normpath(system.join(root, *names))
@@ -127,4 +140,4 @@ def _assert_survives_the_cache(facts):
     assert codec.decode(codec.encode(facts), type(facts)) == facts
 
 
-TARGETS = {target.__name__: target for target in (log, row, transcript, record)}
+TARGETS = {target.__name__: target for target in (log, row, transcript, record, pack)}
