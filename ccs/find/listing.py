@@ -55,7 +55,8 @@ def list_sessions(
 ) -> Listing:
     """List sessions, newest first. `query` is part of a title or path, or the start of an id."""
     survey = workspace.survey()
-    sessions = in_project(workspace, all_sessions(workspace, survey), project)
+    warnings = backup_warnings(workspace, survey)
+    sessions = in_project(workspace, all_sessions(workspace, survey, warnings.append), project)
     if query is not None:
         named = set(matching(sessions, query))
         text = query.casefold()
@@ -70,12 +71,16 @@ def list_sessions(
     elif archived is not None:
         sessions = [session for session in sessions if session.archived == archived]
     summaries = [summarize(survey, session) for session in sessions]
-    return Listing(summaries, [*backup_warnings(workspace, survey), *warnings_of(survey)])
+    return Listing(summaries, [*warnings, *warnings_of(survey)])
 
 
-def all_sessions(workspace: Workspace, survey: Survey) -> list[Session]:
+def all_sessions(workspace: Workspace, survey: Survey, warn: Warn | None = None) -> list[Session]:
     """This machine's sessions, and those only in the library if that can be read."""
     library = library_if_any(workspace)
+    if warn and library and library.encrypted and library.secret is None:
+        from ccs.library.keys import no_key  # a listing has no other use for keys
+
+        warn(workspace.wording.text(no_key(library).words))
     return with_library(survey, library) if library else survey.sessions
 
 

@@ -117,7 +117,7 @@ def search(
     survey, needle = workspace.survey(), Needle(text)
     for path, reason in survey.projects.unreadable.items():
         warn(f"{path}: it cannot be read ({reason})")
-    sessions = listing.in_project(workspace, listing.all_sessions(workspace, survey), project)
+    sessions = listing.in_project(workspace, listing.all_sessions(workspace, survey, warn), project)
     if project is not None and not sessions:
         warn(
             f"No session is in {workspace.spellings(project)[0]} or below it. See "

@@ -45,7 +45,7 @@ class SessionDetail(SessionSummary, kw_only=True):
 def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning) -> SessionDetail:
     """Describe the session that `text` names by id or title. Refuses unless exactly one fits."""
     survey = workspace.survey()
-    session = choose_session(all_sessions(workspace, survey), text)
+    session = choose_session(all_sessions(workspace, survey, warn), text)
     for copy in session.copies:
         if copy is not session.transcript:
             warn(f"{copy.path}: another copy of this session, not shown here. {SEE_DOCTOR}")

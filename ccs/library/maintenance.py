@@ -65,8 +65,9 @@ def plan_prune(workspace: Workspace, days: float) -> Plan:
         if survey.now - last_used < days * DAY_MS:
             plan.skipped["recently_used"] += 1
             continue
-        # An older ccs may overwrite a copy in format 1, so only packs are keepers.
-        packed = (each for each in library.by_session[copy.record.id.lower()] if each.packs)
+        # An older ccs may overwrite a copy in format 1, and a person may delete an earlier version.
+        siblings = library.by_session[copy.record.id.lower()]
+        packed = (each for each in siblings if each.packs and not each.earlier)
         others = [each for each in packed if each.machine != copy.machine or not copy.packs]
         reason: str | None = "shared_id" if cloned else "only_copy"
         for other in () if cloned else others:
@@ -242,6 +243,7 @@ def _copies(
                     "conflict", f"a different file is already at {target}, and both stay"
                 )
             if os.path.basename(source) == RECORD_NAME and (record := survey.read(source)):
-                yield plan.create(target, record.data)  # edits run last, and so must a record
+                # Edits run last, and so must a record. Its mtime ranks it among the versions.
+                yield plan.create(target, record.data, stat.mtime_ns)
             else:
                 yield Copy(target, source, stat.size, digest or "", stat.mtime_ns)

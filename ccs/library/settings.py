@@ -155,7 +155,7 @@ def usable_library(
     """Load the settings and open the library, or refuse if its folder cannot be used."""
     settings = with_identity(workspace.stores.load(Settings))
     library = open_library(workspace, settings, folder, machine)
-    require_usable(workspace, settings, library.folder)
+    require_usable(workspace, settings, library.place)
     return settings, library
 
 

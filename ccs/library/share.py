@@ -13,8 +13,9 @@ from ccs.core.guards import objection, survey_to_change
 from ccs.core.plan import APP_CLOSED, Plan, about_of
 from ccs.core.workspace import Workspace
 from ccs.library.files import is_excluded
-from ccs.library.importing.importer import Importer, seen_key
+from ccs.library.importing.importer import Importer
 from ccs.library.importing.places import Places, parse_map
+from ccs.library.importing.sides_seen import SidesSeen, seen_key
 from ccs.library.keys import require_key
 from ccs.library.library import Library, plain_copies_warning, with_library
 from ccs.library.publishing.growth import Depth
@@ -77,7 +78,9 @@ def _plan(
     library.require_own_name(settings)
     selection = _Selection(survey, library, options, settings)
     if not options.publish_only:
-        _import(plan, survey, library, selection, seen)
+        sides = SidesSeen(seen, workspace.stores)
+        _import(plan, survey, library, selection, seen, sides)
+        plan.after = sides.remember
     if plan.groups and (problem := objection(workspace, [APP_CLOSED])):
         plan.hold(count(len(plan.groups), "import"), problem.within("waiting. "))
         plan.drop_changes()
@@ -103,10 +106,15 @@ def _plan(
 
 
 def _import(
-    plan: Plan, survey: Survey, library: Library, selection: "_Selection", seen: Seen
+    plan: Plan,
+    survey: Survey,
+    library: Library,
+    selection: "_Selection",
+    seen: Seen,
+    sides: SidesSeen,
 ) -> None:
     places = Places(survey, selection.settings.maps)
-    importer = Importer(plan, library, places, seen, selection.settings.excluded)
+    importer = Importer(plan, library, places, seen, sides, selection.settings.excluded)
     # Newest first, so that a row ends up opening the latest of its conversations.
     by_age = sorted(library.by_session.values(), key=lambda copies: -copies[0].record.last_used)
     for copy in (copy for copies in by_age for copy in copies):

@@ -8,11 +8,12 @@ from ccs.core.plan import About, Plan
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
 from ccs.library.importing.rows import ImportedRows
+from ccs.library.importing.sides_seen import SidesSeen, seen_key
 from ccs.library.library import Library
 from ccs.library.store.interface import LibraryCopy
 from ccs.messages import HoldBack, Problem, cannot_read, count, option, quoted, short, suggest
 from ccs.stored import Seen
-from journal import Effect, digest_of
+from journal import Effect
 
 _LIVE_FOR_MS = 10 * 60_000
 
@@ -28,11 +29,6 @@ def _is_deleted_here(survey: Survey, copy: LibraryCopy) -> bool:
     return not (session and session.rows) and survey.deleted_anywhere(
         identifier, copy.record.row_id
     )
-
-
-def seen_key(copy: LibraryCopy) -> str:
-    """A copy's key in `Seen.held`."""
-    return f"{copy.machine}/{copy.record.id}"
 
 
 def place_of(places: Places, copy: LibraryCopy, *, in_share: bool = True) -> str:
@@ -53,12 +49,18 @@ class Importer:
     """Decides what to take from other machines' copies of a session, and plans it."""
 
     def __init__(
-        self, plan: Plan, library: Library, places: Places, seen: Seen, excluded: Collection[str]
+        self,
+        plan: Plan,
+        library: Library,
+        places: Places,
+        seen: Seen,
+        sides: SidesSeen,
+        excluded: Collection[str],
     ) -> None:
         self._plan = plan
         self._survey = places.survey
         self._library, self._places, self._seen = library, places, seen
-        self._excluded = excluded
+        self._sides, self._excluded = sides, excluded
         self._rows = ImportedRows(plan, places.survey, seen)
         # By local id: the library file that this plan brings it up to.
         self._becomes: dict[str, str] = {}
@@ -82,6 +84,11 @@ class Importer:
         if survey.deleted_anywhere(fork) and local_id != fork:
             return "deleted"
         relation = self._relation(copy, local_id)
+        if relation is Relation.DIVERGED and local_id == fork:
+            # The fork is of another copy by that machine: a clone's, or an earlier version.
+            original = self._relation(copy, record.id)
+            if original not in (None, Relation.DIVERGED):
+                local_id, relation = record.id, original
         if relation is None and record.deleted:
             return "deleted"
         if relation is None and ((record.row or {}).get("isArchived") or self._is_our_fork(copy)):
@@ -105,17 +112,11 @@ class Importer:
 
     def _add_side_files(self, copy: LibraryCopy, local_id: str) -> bool:
         """Plan the side files that have changed, while the transcript has nothing to add."""
-        sides = [(f.path, f.digest) for f in copy.record.files if not f.is_transcript]
-        mark, key = digest_of([ascii(sorted(sides)).encode()]), seen_key(copy)
-        # Once they were all here, one that Claude has since deleted is not brought again.
-        if not sides or self._seen.sides.get(key) == mark:
-            return False
-        if local_id.lower() in self._survey.live.by_id:
+        if not self._sides.has_news(copy) or local_id.lower() in self._survey.live.by_id:
             return False
         incoming = IncomingCopy(self._plan, self._survey, self._library, copy, local_id)
         incoming.bring_side_files(leave=self._excluded)
-        if not incoming.effects:
-            self._seen.sides[key] = mark
+        self._sides.expect(copy, incoming)
         what = count(len(incoming.effects), "side file")
         self._add(copy, local_id, incoming.effects, what, stays=None)
         return bool(incoming.effects)
@@ -180,6 +181,7 @@ class Importer:
         directory = known if known and usable else place_of(self._places, copy)
         incoming = IncomingCopy(self._plan, survey, self._library, copy, local_id)
         incoming.bring(directory, leave=self._excluded)
+        self._sides.expect(copy, incoming)
         self._becomes[key] = self._library.store.path_of(copy, copy.record.transcript)
         self._warn_of_branch(copy, directory)
         if here:

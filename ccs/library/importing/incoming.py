@@ -55,6 +55,7 @@ class IncomingCopy:
         self._targets: set[str] = set()  # a row's transcripts can share one plan
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
+        self.is_partial = False  # a side file is left for the next run
         self.taken_from: int | None = None  # where in its transcript the lines to bring start
 
     def bring(self, directory: str, *, restoring: bool = False, leave: Container[str] = ()) -> None:
@@ -69,7 +70,9 @@ class IncomingCopy:
         for file in self._transcripts(leave):
             identifier = self._id_here(file)
             copies = survey.projects.transcripts.get(identifier.lower(), [])
-            if len(copies) == 1:
+            if len(copies) > 1 or identifier.lower() in survey.live.by_id:
+                self.is_partial = True
+            elif copies:
                 self._bring_beside(file, copies[0].folder, copies[0], replacing=True)
 
     def _transcripts(self, leave: Container[str]) -> list[File]:
@@ -94,6 +97,7 @@ class IncomingCopy:
         path = copies[0].path if copies else local_path(survey, file, folder, identifier)
         source = self._library.store.fetch(self._copy, file)
         if self._plan.touches(path) or identifier.lower() in survey.live.by_id:
+            self.is_partial = True
             return
         start: int | None = 0
         if copies:
@@ -116,6 +120,7 @@ class IncomingCopy:
                 continue
             target = local_path(survey, side, folder, identifier)
             if self._plan.touches(target) or target in self._targets:
+                self.is_partial |= target not in self._targets
                 continue
             self._targets.add(target)
             # Plans share one folder, so the one at this name may be another session's.

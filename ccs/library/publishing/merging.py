@@ -58,9 +58,10 @@ def plan_merge(workspace: Workspace) -> Plan:
         packs = disk.packs(copy.folder)
         _discard_merged(plan, packs, copy, now)
         last_change = max(file.mtime_ns for file in copy.record.files) // 1_000_000
-        if len(copy.packs) > _MOST_PACKS and abs(now - last_change) > _QUIET_MS:
+        line = _own_line(packs, copy)
+        if len(line) > _MOST_PACKS and abs(now - last_change) > _QUIET_MS:
             with plan.holding(copy.label, "its packs are not merged: "):
-                _merge(plan, disk, library, packs, copy)
+                _merge(plan, disk, library, packs, copy._replace(packs=line))
     return plan.using(settings, library.folder)
 
 
@@ -87,10 +88,21 @@ def _discard_merged(plan: Plan, packs: PackFolder, copy: LibraryCopy, now: int) 
             for other in sorted(packs.records, reverse=True)
             if other < path and merged.stands_for(packs.records[other])
         ]
+        # The engine would roll back for a damaged pack, and with it every other merge.
+        if not spare or packs.unpack(path).damage:
+            continue
+        spare = [other for other in spare if not packs.unpack(other).damage]
         if spare and not plan.touches(spare[0]):
             effect = Discard(spare[0], tuple(spare[1:]), successor=path)
             detail = f"{count(len(spare), 'pack')} removed, a week after their merge"
             plan.add(copy.label, [effect], detail=detail, stays=_STAYS)
+
+
+def _own_line(packs: PackFolder, copy: LibraryCopy) -> tuple[str, ...]:
+    """A copy's packs, after any merged one that it leaves midway: that ends in another's turns."""
+    records = [packs.records[path] for path in copy.packs]
+    forks = (n for n in range(1, len(records)) if records[n].follows != records[n - 1].state)
+    return copy.packs[max(forks, default=0) :]
 
 
 def _merge(plan: Plan, disk: Disk, library: Library, packs: PackFolder, copy: LibraryCopy) -> None:

@@ -100,7 +100,7 @@ class Packer:
                 self.plan.warn(warning.words)
             # Where the clone has gone on, this computer goes on from its own last pack.
             ours = self.basis.store.copies_of(self.library.machine, name, self.runs.is_ours)
-            folders = {copy.folder for copy in cloned if not copy.flawed}
+            folders = {copy.folder for copy in cloned if not (copy.flawed or copy.earlier)}
             found += [copy._replace(flawed=False) for copy in ours if copy.folder in folders]
         return [copy for copy in found if copy.packs and not (copy.earlier or copy.flawed)]
 
@@ -134,8 +134,12 @@ class Packer:
         """The effect that publishes a growth. Raises HoldBack if others could not read it."""
         base, slices = growth.base, list(growth.slices)
         latest = max((copy.record.published_at for copy in copies), default=0)
+        store = self.basis.store
         record = structs.replace(
             record,
+            mends=base.record.mends
+            if base
+            else store.flawed_versions(self.library.machine, record.id),
             run=self.runs.current,
             published_at=max(self.survey.now, latest + 1),
             supersedes=base.record.supersedes

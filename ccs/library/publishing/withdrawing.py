@@ -52,9 +52,10 @@ def _of_packs(
     plan: Plan, survey: Survey, copies: Sequence[LibraryCopy], keeper_of: Callable[[File], str]
 ) -> Withdrawal:
     disk, folder = survey.disk, copies[0].folder
-    if copies[0].flawed:
+    found = disk.packs(folder)
+    if copies[0].flawed or any(found.unpack(path).damage for path in list(found.stats)):
         raise HoldBack("only_copy", "one of its packs is missing or cannot be read")
-    packs = disk.packs(folder).records
+    packs = found.records
     pieces = [piece for record in packs.values() for piece in record.pieces]
     built_on = {(piece.path, piece.base) for piece in pieces if piece.length}
     current = {(file.path, file.digest) for copy in copies for file in copy.record.files}

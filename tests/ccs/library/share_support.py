@@ -3,11 +3,13 @@
 import hashlib
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
 from msgspec import structs
 
+from ccs import api
 from ccs.claude.locations import this_system
 from ccs.core.workspace import DEMO_MARK, Workspace
 from ccs.demo.made_up import MadeUpHome, made_up_id
@@ -30,11 +32,11 @@ DAY = 24
 class Computer(MadeUpHome):
     """Signed in, with the project ~/code/shop. Its session is "login" unless another is named."""
 
-    def __init__(self, root, name):
+    def __init__(self, root, name, folder=None, library=None):
         root = root.resolve()
-        super().__init__(real_disk(), str(root / name), this_system())
+        super().__init__(real_disk(), str(root / (folder or name)), this_system())
         Path(self.home, DEMO_MARK).write_text('{"format":1}\n')
-        self.ccs, self.library = Ccs(self.home), root / "library"
+        self.ccs, self.library = Ccs(self.home), library or root / "library"
         self.shop, self.work = self.project("shop"), self.sidebar(name)
         self.sign_in(name)
         self.library.mkdir(exist_ok=True)
@@ -45,6 +47,21 @@ class Computer(MadeUpHome):
         self.copy, self.record = self.entry / f"{LOGIN}.jsonl", self.entry / "record.json"
         self.login = Path(self.transcript_path("login", self.shop))
         self.login_row = Path(self.row_path(self.work, "login"))
+
+    def clone(self, library=None):
+        """Another computer with this one's name, id and "login", as from a copy of its home."""
+        twin = Computer(Path(self.home).parent, self.entry.parent.name, "twin", library)
+        own = (Path(each.home, ".ccs-journal") for each in (self, twin))
+        shutil.copytree(*own, ignore=shutil.ignore_patterns("ops"), dirs_exist_ok=True)
+        twin.login.parent.mkdir(parents=True)
+        shutil.copy2(self.login, twin.login)
+        shutil.copy2(self.login_row, twin.login_row)
+        return twin
+
+    def let_days_pass(self, days):
+        """For its packs of "login"."""
+        for pack in self.packs() if days else ():
+            os.utime(pack, (pack.stat().st_mtime - days * DAY * 3600,) * 2)
 
     def begin(self, name="login", hours_ago=1, **row):
         self.transcript(name, self.shop, hours_ago=hours_ago)
@@ -113,6 +130,22 @@ class Computer(MadeUpHome):
         ]
         record = structs.replace(record, about=record.about | facts)
         path.write_bytes(b"".join(pack_bytes(record, slices, library_of(workspace).secret)))
+
+
+def talk(computer, turns, text="Turn", hours_ago=2):
+    """Each turn is published by itself. The session has then been quiet for `hours_ago`."""
+    for _ in range(turns):
+        computer.say(f"{text} {len(said(computer.login))}")
+        os.utime(computer.login, (time.time() - hours_ago * 3600,) * 2)
+        workspace = Workspace(computer.home)
+        api.apply(workspace, api.plan_share(workspace, api.ShareOptions(publish_only=True)))
+
+
+def merge(computer, after_days=0):
+    computer.let_days_pass(after_days)
+    outcome = api.merge_packs(Workspace(computer.home))
+    assert not outcome.held and not outcome.refusal
+    return outcome
 
 
 def library_of(workspace):

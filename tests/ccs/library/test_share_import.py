@@ -124,7 +124,7 @@ def test_a_session_that_is_open_here_is_held(tmp_path):
     assert said(laptop.login) == [*FIRST, "More"]
 
 
-@pytest.mark.parametrize("ending", ["exit", "ten minutes"])
+@pytest.mark.parametrize("ending", ["exit", "ten minutes", "a clock that is 30 days ahead"])
 def test_a_session_that_is_open_there_is_held(tmp_path, ending):
     desk, laptop = pair(tmp_path)
     desk.begin()
@@ -135,7 +135,8 @@ def test_a_session_that_is_open_there_is_held(tmp_path, ending):
         live.unlink()
         desk.share()
     else:
-        desk.misstate(live_at=int(time.time() - 601) * 1000)
+        seconds = -601 if ending == "ten minutes" else 30 * DAY * 3600
+        desk.misstate(live_at=int(time.time() + seconds) * 1000)
     laptop.share()
     assert said(laptop.login) == FIRST
 

@@ -55,6 +55,25 @@ def test_recent_unarchived_sessions_are_published_with_or_without_a_row(tmp_path
     assert "No session matches" in desk.ccs.refused("share", "--only", "nothing")
 
 
+def test_it_says_how_many_older_sessions_have_no_copy_and_names_backup(tmp_path):
+    desk = Computer(tmp_path, "desk")
+    for name, days in {"login": 1, "copied": 15, "old": 20, "older": 40, "excluded": 20}.items():
+        desk.begin(name, hours_ago=days * DAY)
+    desk.ccs("library", "exclude", "excluded", "--apply")
+    desk.share("--days", 16)
+    [note] = desk.share()["notes"]
+    assert "2 older sessions have no copy" in note and "ccs backup" in note
+    assert desk.share("--only", "login")["notes"] == []
+    desk.ccs.applied("backup")
+    assert desk.share()["notes"] == []
+
+
+def test_a_file_is_not_written_to_as_a_library(tmp_path):
+    desk, _ = published_pair(tmp_path)
+    desk.ccs("backup", "--file", tmp_path / "all.ccs", "--apply")
+    assert "is not a folder" in desk.ccs.refused("share", "--dir", tmp_path / "all.ccs")
+
+
 def test_grants_connectors_credentials_and_sign_ins_stay_here(tmp_path):
     desk = Computer(tmp_path, "desk")
     private = ("alwaysAllowedReasons", "sessionPermissionUpdates", "remoteMcpServersConfig", "new")

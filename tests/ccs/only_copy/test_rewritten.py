@@ -56,10 +56,21 @@ def test_the_earlier_version_can_be_deleted_by_hand(tmp_path):
     assert theirs.read_bytes() == b"a long output"
 
 
-def test_a_machine_that_is_new_to_it_gets_the_current_version_alone(tmp_path):
-    desk, laptop = published_pair(tmp_path)
+def test_an_earlier_version_is_no_reason_to_prune(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    laptop.share()
+    trim(desk.login)
+    desk.share("--publish-only")
+    laptop.ccs("library", "prune", "--days", "0", "--apply")
+    assert laptop.stored_said() == FIRST
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_machine_that_is_new_to_it_gets_the_current_version_alone(tmp_path, format):
+    desk, laptop = published_pair(tmp_path, format)
     desk.transcript("login", desk.shop, FIRST[:1])
     desk.share()
+    laptop.ccs.applied("library", "move", tmp_path / "new")
     laptop.share()
     assert conversations(laptop) == [FIRST[:1]]
 
