@@ -15,7 +15,9 @@ from ccs.messages import argument, short
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TO_BE_TYPED = re.compile(r"(`[^`]*`)")
 _NAME_ENDS = r"(?![\w.-]*[\w-])"
-_PATH_REST = r"(?:[\\/][^\s`'\"]*[^\s`'\".,:;)])?"
+# In its folder or in a pack. Its name may have spaces.
+_MEMORY_FILE = r"[\\/](?:memory[\\/]|ccs-packed-\d)[^>\\/]*?\.md\b"
+_PATH_REST = rf"(?:\S*{_MEMORY_FILE}|[\\/][^\s`'\"]*[^\s`'\".,:;)])?"
 _DIRECTORY_OPTIONS = ("directory", "project", "dir", "file", "source")
 
 
@@ -110,8 +112,7 @@ class Anonymizer(Redactor):
         places |= {re.escape(path) + _NAME_ENDS + _PATH_REST: len(path) for path in known}
         if self._projects:
             # Plans and memories are named after what they are about.
-            memory = r"(?:[\\/]memory[\\/].*?\.md\b)?"
-            places[re.escape(self._projects) + r"[\w-]+" + memory] = len(self._projects)
+            places[re.escape(self._projects) + rf"[\w-]+(?:{_MEMORY_FILE})?"] = len(self._projects)
             places[re.escape(self._plans) + r"[\w-]+"] = len(self._plans)
         any_path = r"(?<![\w.>-])(?:~|[A-Za-z]:)?[\\/](?=\S)[^\s`'\"]*[^\s`'\".,:;)]"
         paths = "|".join([*sorted(places, key=places.__getitem__, reverse=True), any_path])
