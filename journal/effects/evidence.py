@@ -8,6 +8,7 @@ from msgspec import Struct
 from journal import codec
 from journal.disk.interface import Disk
 from journal.disk.private_names import LINES, is_staging, parse_private_name, public_name
+from journal.packs.names import BadPack, parse_packed
 from journal.replay import found_in_order
 
 # These records only say where one copy of a transcript is filed, so each copy has its own.
@@ -36,7 +37,7 @@ def starts_with(disk: Disk, keeper: str, path: str) -> bool:
         return False
     if ours.same_file(theirs):
         return True
-    if not (ours.is_file and theirs.is_file):
+    if not (ours.is_file and theirs.is_file) or _is_in_bad_packs(disk, keeper):
         return False
     with disk.open(keeper) as kept:
         return all(kept.read(len(chunk)) == chunk for chunk in disk.chunks(path))
@@ -51,6 +52,8 @@ def holds(disk: Disk, keeper: str, path: str, known_as: str | None = None) -> bo
     has_lines = public_name(name).endswith(".jsonl") or _is_staged_lines(name)
     if not (has_lines and all(stat and stat.is_file for stat in found)):
         return False
+    if _is_in_bad_packs(disk, keeper):
+        return False
     with disk.open(path) as ours, disk.open(keeper) as kept:
         return found_in_order(_content(ours, name), kept, _is_line)
 
@@ -62,6 +65,16 @@ def is_blank_staging(disk: Disk, path: str, known_as: str | None = None) -> bool
         return False
     with disk.open(path) as file:
         return not any(_content(file, name))
+
+
+def _is_in_bad_packs(disk: Disk, keeper: str) -> bool:
+    """Whether it is a file in packs that prove damaged. Like a missing one, it holds nothing."""
+    try:
+        if parse_packed(keeper):
+            disk.open(keeper).close()
+    except BadPack:
+        return True
+    return False
 
 
 def _is_staged_lines(name: str) -> bool:

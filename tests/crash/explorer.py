@@ -252,7 +252,8 @@ class Explorer(Crasher):
         if reach_before:
             after = self._prober.reach(disk, view)
             self._prober.assert_no_less(reach_before, after, rolled_back=not log.committed)
-        if not self._withdraws:
+        # A rollback may take away a new pack, whose twin an actor has meanwhile destroyed.
+        if self._only_tidies or not (self._withdraws or (owed.disturbed and not log.committed)):
             self._prober.assert_still_restorable(disk, view, reach_before)
         self._prober.assert_kept_is_reachable(disk, view, owed, log.kept)
 

@@ -124,5 +124,8 @@ def _written(record, parts, sealed):
             entry = tarfile.TarInfo(name)
             entry.size = len(data)
             tar.addfile(entry, io.BytesIO(data))
-    data = zstd.compress(archive.getvalue(), options={zstd.CompressionParameter.checksum_flag: 1})
+        end = tar.offset + 1024  # ccs adds no padding after the two blocks that end an archive
+    data = zstd.compress(
+        archive.getvalue()[:end], options={zstd.CompressionParameter.checksum_flag: 1}
+    )
     return pyrage.encrypt(data, [_KEY.to_public()]) if sealed else data

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tests.crash.content import View, lines_of
-from tests.crash.packs import SECRET
+from tests.crash.packs import SECRET, is_pack
 from tests.crash.threads import is_message, record_of, resume
 from tests.crash.world import (
     HOME,
@@ -79,6 +79,8 @@ def _lines_under(view, folder):
 def assert_published(session_id, disk):
     """The library has all of a session, unless it is excluded or in two folders."""
     view, here = View(disk), transcripts_of(disk, session_id)
+    if any(f"/here/{session_id}/" in path and is_pack(path) for path in view.documents):
+        return  # the hook rereads no pack, so it takes a backup to find that one is damaged
     if len(here) == 1 and not json.loads(view.journal[f"{OWN}/settings.json"])["excluded"]:
         copy = _lines_under(view, f"{library_in_use(disk)}/here/{session_id}")
         missing = list(filter(is_message, lines_of(view.transcripts[here[0]]) - copy))

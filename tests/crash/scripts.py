@@ -153,6 +153,7 @@ def _then(actor):
     return Trouble(between=actor)
 
 
+FATES = ("vanishes", False), ("is damaged", True)
 PACK_HAZARDS = {
     "the source of a long pack is swept": [LONG_TURNS, (*PUBLISH, _then(Sweeps("one")))],
     "the source of a long encrypted update is swept": [
@@ -192,9 +193,25 @@ PACK_HAZARDS = {
         PUBLISH,
         ("exclude", "one", Trouble(during=Sweeps("one"), at=0.85)),
     ],
-    "the pack that is being restored from vanishes": [
+    "a hidden transcript's copy in the library is damaged": [
+        ("publish", "two"),
+        ("repair", "a_private_name", Trouble((LosesPack("two", damaged=True),))),
+    ],
+    "the keeper of a hidden transcript is damaged before its repair is recovered": [
+        ("publish", "two"),
+        ("repair", "a_private_name", _then(LosesPack("two", damaged=True))),
+    ],
+    **{
+        f"the pack that is being restored from {fate}": [
+            PUBLISH,
+            ("restore_one", "one", _then(LosesPack("one", damaged=damaged))),
+        ]
+        for fate, damaged in FATES
+    },
+    "the pack of imported turns is damaged": [
+        UPGRADED,
         PUBLISH,
-        ("restore_one", "one", _then(LosesPack("one"))),
+        ("take_news", "one", _then(LosesPack("one", "there", damaged=True))),
     ],
     "a small pack vanishes before its merge is recovered": [
         (*MERGE, _then(LosesPack("one", position=3)))
@@ -205,7 +222,7 @@ PACK_HAZARDS = {
             ("someone_acts", Sweeps("one")),
             ("discard_merged", _then(LosesPack("one", damaged=damaged))),
         ]
-        for fate, damaged in (("vanishes", False), ("is damaged", True))
+        for fate, damaged in FATES
     },
     "a small pack is damaged before its discard": [
         MERGE,
@@ -220,7 +237,7 @@ PACK_HAZARDS = {
             ("someone_acts", Sweeps("one")),
             ("prune", _then(LosesPack("one", "there", damaged))),
         ]
-        for fate, damaged in (("vanishes", False), ("is damaged", True))
+        for fate, damaged in FATES
     },
     "the session is swept before its exclusion is recovered": [
         PUBLISH,
