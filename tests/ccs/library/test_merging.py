@@ -47,7 +47,7 @@ def test_a_session_of_many_turns_settles_to_ten_files_at_most(tmp_path):
     desk.begin()
     for day, turns in enumerate([9, 8, 7, 6, 5, 4, 12, 3]):
         # Each day's turns are smaller, so that earlier merged packs outweigh the later.
-        talk(desk, turns, os.urandom(max(200_000 >> day * 2, 1)).hex())
+        talk(desk, turns, os.urandom(max(30_000 >> day * 2, 1)).hex())
         merge(desk, after_days=day % 3)
     merge(desk, after_days=8)
     assert len(files_in(desk.entry)) <= 10

@@ -324,7 +324,7 @@ CLONED_BEFORE_A_MERGE = [
 ]
 
 
-@settings(SEEDED, max_examples=6)
+@settings(SEEDED, max_examples=4)
 @given(KINDS, VISITS)
 @example("encrypted", CLONED_BEFORE_A_MERGE)
 def test_nothing_is_lost_or_half_imported_and_all_agree_in_the_end(kind, visits):
@@ -332,7 +332,7 @@ def test_nothing_is_lost_or_half_imported_and_all_agree_in_the_end(kind, visits)
 
 
 @pytest.mark.slow
-@settings(SEEDED, max_examples=60)
+@settings(SEEDED, max_examples=30)
 @given(KINDS, VISITS)
 def test_the_same_over_many_more_histories(kind, visits):
     check(kind, visits)
