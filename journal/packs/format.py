@@ -120,11 +120,17 @@ def read_record(archive: BinaryIO, path: str) -> PackRecord:
         if (found := codec.decode(data, _Versioned).format) != FORMAT:
             raise BadPack(path, f"it has format {found}, which needs a newer ccs", newer=True)
         record = codec.decode(data, PackRecord)
-        if not all(piece.length >= 0 and piece.digest for piece in record.pieces):
+        if not all(map(_is_possible, record.pieces)):
             raise ValueError("its record lists a piece that cannot be")
     except ValueError as error:
         raise BadPack(path, str(error)) from None
     return record
+
+
+def _is_possible(piece: Piece) -> bool:
+    # An empty file has no bytes that would be checked against its digest later.
+    is_true = piece.digest if piece.size else piece.digest == Tally().digest
+    return piece.length >= 0 and bool(is_true)
 
 
 def read_pieces(archive: BinaryIO, path: str, record: PackRecord) -> Iterator[tuple[int, bytes]]:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from itertools import chain
 from typing import Any, BinaryIO, cast
 
@@ -47,20 +48,14 @@ def sealed(chunks: Iterable[bytes], secret: str | None) -> Iterable[bytes]:
     return _through(pyrage.encrypt_io, chunks, [recipient])
 
 
-def is_key(secret: str) -> bool:
-    """Whether this is an age key. Each has a checksum."""
+@cache
+def _identity(secret: str) -> Any:
+    """An age key as pyrage takes it. None if it is damaged."""
     import pyrage
 
-    try:
-        pyrage.x25519.Identity.from_str(secret)
-    except (pyrage.IdentityError, ValueError):
-        return False
-    return True
-
-
-def has_age_header(start: bytes) -> bool:
-    """Whether a file starts with a whole age header, short enough to hand to age."""
-    return _HEADER_END.search(start, 0, _LONGEST_HEADER) is not None
+    with suppress(pyrage.IdentityError, ValueError):
+        return pyrage.x25519.Identity.from_str(secret)
+    return None
 
 
 def unsealed(disk: Disk, path: str, secrets: Sequence[str]) -> Generator[bytes, None, None]:
@@ -75,9 +70,13 @@ def unsealed(disk: Disk, path: str, secrets: Sequence[str]) -> Generator[bytes, 
             return
         import pyrage
 
-        if not has_age_header(start := next(chunks, b"")):
+        if not _HEADER_END.search(start := next(chunks, b""), 0, _LONGEST_HEADER):
             raise BadPack(path, "it is damaged or cut short")
-        identities = list(map(pyrage.x25519.Identity.from_str, filter(is_key, secrets)))
+        identities = list(filter(None, map(_identity, secrets)))
+        if len(start) == found.size:  # most are this small, and a thread would cost the most
+            with suppress(pyrage.DecryptError, OSError):
+                yield pyrage.decrypt(start, identities)
+                return
         try:
             yield from _through(pyrage.decrypt_io, chain([start], chunks), identities)
         except pyrage.DecryptError:

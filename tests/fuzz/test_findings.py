@@ -23,6 +23,12 @@ def test_a_finding_is_refused(name, sound, odd):
     assert not TARGETS[name](seed.replace(sound, odd))
 
 
+def test_an_empty_file_with_the_digest_of_another():
+    seed = next(seed for seed in seeds()["pack"] if b'"size": 9,' in seed)
+    assert TARGETS["pack"](seed)
+    assert not TARGETS["pack"](seed.replace(b'"size": 9,', b'"size": 0,'))
+
+
 @pytest.mark.parametrize("year", [1960, 9999])
 def test_a_message_from_a_year_that_windows_cannot_show(year):
     line = {"uuid": "a", "timestamp": f"{year}-01-01T00:00:00Z"}

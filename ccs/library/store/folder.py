@@ -17,7 +17,7 @@ from ccs.messages import HoldBack, Kind, Problem, cannot_read, why
 from journal import SEALED, PackedDisk, Stat, packed_path
 
 if TYPE_CHECKING:
-    from journal import PackRecord
+    from journal import PackFolder, PackRecord
 
 # As Syncthing, Dropbox, Google Drive, iCloud and OneDrive name them.
 _CONFLICT_COPY = re.compile(
@@ -103,12 +103,15 @@ class FolderStore(LibraryStore):
         packs = self._disk.packs(folder)
         for name in packs.other_names:
             self._is_conflict_copy(os.path.join(folder, name))
-        trusted = [path for path in packs.stats if path.endswith(SEALED) or not self._encrypted()]
+        trusted = self._trusted(packs)
         if len(trusted) < len(packs.stats):
             self.plain_writers.add(machine)
         if among:
             trusted = [p for p in trusted if p in packs.records and among(packs.records[p])]
         return format2.read_version(packs, machine, trusted)
+
+    def _trusted(self, packs: PackFolder) -> list[str]:
+        return [path for path in packs.stats if path.endswith(SEALED) or not self._encrypted()]
 
     def _check_marker(self, machine: str) -> None:
         folder = os.path.join(self._folder, machine, EXTRAS_ID)
@@ -150,11 +153,14 @@ class FolderStore(LibraryStore):
         for file in copy.record.files:
             with suppress(HoldBack):
                 self.fetch(copy, file)
-        for path in copy.packs:
+        for path in self._trusted(packs):  # not just its own: those that a merge replaced count too
             with suppress(OSError):
                 sound += [path] * packs.is_sound(path)
+        # A state on its way, and not one that a clone went on to.
+        own = [packs.records[path] for path in copy.packs if path in packs.records]
+        sound = [path for path in sound if any(r.stands_for(packs.records[path]) for r in own)]
         left = format2.read_version(packs, copy.machine, sound)[0]
-        return left[0] if left and left[0].state != copy.state else None
+        return next((each for each in left if each.packs != copy.packs), None)
 
     def path_of(self, copy: LibraryCopy, file: File) -> str:
         if copy.packs:

@@ -27,7 +27,9 @@ EXTRAS_SECTION = "Beside the sessions"  # their heading in a plan
 MOST_FILES = 50_000  # of one copy, so that a pack can list them all
 LATEST_TIME = 4 * 10**12  # in epoch milliseconds
 LARGEST_RECORD = 10 << 20
-_LONGEST_PATH = 4096
+# In bytes, with room for the private name under which a file arrives, and for its folder.
+_LONGEST_NAME, _LONGEST_PATH = 237, 768
+_TOO_LONG_DIRECTORY = re.compile(r"(?:\A|[/\\])[^/\\]{256}|\A.{4000}", re.DOTALL)
 # In a copy, the folder for a session's files from Claude's config folder: config/KIND/ID/...
 CONFIG = "config"
 _IN_CONFIG = (Place.PROFILE, Place.BY_SLUG)
@@ -135,7 +137,7 @@ class Record(Stored):
     @property
     def extra_label(self) -> str | None:
         """How messages name an extra. None for a session."""
-        memory = f"The memory of {self.directory or quoted(self.title)}"
+        memory = f"The memory of {quoted(self.directory or self.title, longest=300)}"
         labels = {"memory": memory, "instructions": "CLAUDE.md", "history": "The prompt history"}
         return labels.get(self.kind)
 
@@ -147,7 +149,10 @@ class Record(Stored):
 
 def is_portable(path: str) -> bool:
     """Whether a relative path stays in its folder and means the same file, on every system."""
-    if len(path) > _LONGEST_PATH or any(map(_UNSAFE_NAME.fullmatch, names := path.split("/"))):
+    data, names = path.encode(errors="replace"), path.split("/")
+    if len(data) > _LONGEST_PATH or max(map(len, data.split(b"/"))) > _LONGEST_NAME:
+        return False
+    if any(map(_UNSAFE_NAME.fullmatch, names)):
         return False
     return "ccs-" not in path or not any(parse_private_name(n) or parse_packed(n) for n in names)
 
@@ -214,5 +219,6 @@ def _check_names_and_times(record: Record) -> None:
     if (
         not all(0 <= time < LATEST_TIME for time in times)
         or "\0" in f"{record.directory}{record.home}"
+        or _TOO_LONG_DIRECTORY.search(record.directory or "")
     ):
         raise ValueError("it holds a time or a directory that cannot be")

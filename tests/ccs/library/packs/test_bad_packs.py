@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ccs import api
 from ccs.core.workspace import Workspace
 from ccs.demo.made_up import made_up_id
 from ccs.library import keys
@@ -54,6 +55,11 @@ def with_a_crowded_record(pack):
     pack.save(record=b'{"format":2,"state":"a","pieces":[],"about":{"a":[%b0]}}' % (b"[]," * 9**7))
 
 
+def in_a_long_directory(pack):
+    pack.record["about"]["directory"] += "/" + "a" * 256
+    pack.save()
+
+
 def under_another_key(pack):
     pack.secret = keys.new_secret()
     pack.save()
@@ -99,6 +105,8 @@ PLAIN = {
     "other bytes": (LAST, with_other_bytes, "do not match their digests", 3),
     "a crowded record": (LAST, with_a_crowded_record, "more than any can", 3),
     "a deep path": (LAST, with_file(LOGIN + "/a" * 100_000), OUTSIDE, 3),
+    "a name that no disk takes": (LAST, with_file(f"{LOGIN}/{'é' * 120}"), OUTSIDE, 3),
+    "a directory that no disk takes": (LAST, in_a_long_directory, "cannot be", 3),
     "a path with backslashes": (LAST, with_file(rf"{LOGIN}\..\..\outside"), OUTSIDE, 3),
     "a path into settings": (LAST, with_file("config/settings.json"), OUTSIDE, 3),
     "a path into packs": (LAST, with_file(f"{LOGIN}/ccs-packed-1-{'0' * 64}-a"), OUTSIDE, 3),
@@ -166,6 +174,23 @@ def test_missing_last_packs_are_noticed_by_the_machine_that_wrote_them(tmp_path,
     desk.ccs.applied("backup")
     assert desk.ccs("backup", "--verify", "--json").json["damaged"] == []
     assert desk.stored_said() == ALL
+
+
+@pytest.mark.parametrize("small_ones", [9, 4])
+def test_a_damaged_merged_pack_does_not_hide_the_small_ones(tmp_path, small_ones):
+    desk, laptop, _ = backed_up(tmp_path, encrypted=False)
+    for turn in range(6):
+        desk.say(f"Turn {turn}")
+        desk.write(str(desk.login), desk.login.read_bytes(), hours_ago=2)
+        desk.share()
+    api.merge_packs(Workspace(desk.home))
+    *small, merged = desk.packs()
+    merged.write_bytes(flipped(merged.read_bytes(), -9))
+    assert len(small) == 9
+    for path in small[small_ones:]:
+        path.unlink()
+    laptop.ccs("restore", "--all", "--apply")
+    assert said(laptop.login) == said(desk.login)[: small_ones + 1]
 
 
 def test_a_turn_since_the_last_backup_is_no_damage(tmp_path):
