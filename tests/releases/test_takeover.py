@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -228,11 +229,35 @@ def test_its_hook_publishes_a_turn(home, ccs):
     run_today("sh", "-c", home.upgraded(command), input=f'{{"session_id":"{transcript.stem}"}}')
 
     deadline = time.monotonic() + 30
-    while states(ccs) != [("share", "completed"), *earlier_states]:
+    while states(ccs) != [("backup", "completed"), *earlier_states]:
         assert time.monotonic() < deadline, "the hook's background process published nothing"
         time.sleep(0.2)
-    (published,) = home.path.glob(f".ccs-library/*/*/{transcript.name}")
-    assert published.read_bytes() == transcript.read_bytes()
+    turns = transcript.read_bytes()
+    transcript.unlink()
+    ccs.applied("restore", INDEX)
+    assert transcript.read_bytes().startswith(turns)
+
+
+def test_its_library_opens_whole_and_is_carried_into_packs(home, ccs, monkeypatch):
+    before = {path: path.read_bytes() for path in home.path.glob(".claude/projects/*/*.jsonl")}
+    found = ccs("backup", "--verify", "--json")
+    assert (found.code, found.json["sessions"], found.json["warnings"]) == (0, len(before), [])
+    monkeypatch.setenv("CCS_PASSPHRASE", "correct horse")
+    for path in before:
+        path.unlink()
+
+    ccs.applied("backup", home.path / "encrypted", "--encrypt")
+    shutil.rmtree(home.path / ".ccs-library")
+    ccs.applied("restore", "--all")
+
+    assert all(path.read_bytes().startswith(data) for path, data in before.items())
+
+
+def test_it_asks_for_an_update_once_it_meets_packs(home, ccs, tmp_path):
+    ccs.applied("backup", library := home.path / "packs")
+    (other := tmp_path / "other").mkdir()
+    command = ["share", "--dir", library, "--machine", "laptop", "--home", other]
+    assert "needs a newer ccs" in run(home.python, "-I", "-m", "ccs", *command)
 
 
 @pytest.mark.parametrize("installed_again", [False, True])

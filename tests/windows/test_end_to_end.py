@@ -1,6 +1,7 @@
 """The commands on Windows: its paths, its way to end a process, and files that others hold open."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -80,6 +81,28 @@ def test_a_sync_and_its_undo(ccs, machine, two):
     assert os.stat(two.home / row.name).st_mtime_ns == os.stat(row).st_mtime_ns
     ccs.applied("undo")
     assert snapshot(machine.home) == before
+
+
+def test_an_encrypted_backup_and_its_restore(ccs, machine, login, tmp_path, monkeypatch):
+    monkeypatch.setenv("CCS_PASSPHRASE", "correct horse")
+    side = login.source.with_suffix("") / "subagents" / "agent-1.jsonl"
+    memory = login.source.parent / "memory" / "MEMORY.md"
+    machine.write(str(side), b"{}\n")
+    machine.write(str(memory), b"Remember\r\n")
+    ccs.applied("backup")
+    with login.source.open("ab") as file:
+        file.write(machine.turns("login", login.old, ["More"], first=2))
+    ccs.applied("backup", tmp_path / "encrypted", "--encrypt")
+    ccs.applied("backup", "--file", tmp_path / "ccs.backup")
+    assert ccs("backup", "--verify").code == 0
+    before = {path: path.read_bytes() for path in (login.source, side, memory)}
+    shutil.rmtree(Path(machine.home, ".ccs-library"))
+    Path(machine.home, ".ccs-journal", "keys.json").unlink()
+
+    for source in ([], ["--from", tmp_path / "ccs.backup"]):
+        shutil.rmtree(login.source.parent)
+        ccs.applied("restore", "--all", *source)
+        assert all(path.read_bytes().startswith(data) for path, data in before.items())
 
 
 @pytest.mark.parametrize("phase", ["published", "committed"])

@@ -46,6 +46,16 @@ def test_filter_and_search(open_window, three):
     assert len(person.titles) == 3
 
 
+def test_a_session_that_is_only_in_packs_is_found_and_shown(open_window, ccs, machine, three):
+    ccs.applied("backup")
+    os.unlink(machine.transcript_path("apple", machine.project("orchard")))
+    person = open_window()
+    person.type("Search", "3 days")
+    person.press("Search")
+    person.select("apple")
+    assert "You\nIs it ripe?\n\nClaude\nGive it 3 days." in person.sees
+
+
 def test_the_keyboard_alone_sorts_and_archives(open_window, machine, three):
     person = open_window()
     person.keys("Ctrl+F", "Return", "Down", "Up", "Ctrl+S")
