@@ -1,6 +1,7 @@
 """Writes and reads one pack: a tar archive of `record.json`, and then the pieces that it lists."""
 
 import time
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, BinaryIO, NamedTuple
@@ -68,14 +69,25 @@ class Slice(NamedTuple):
     source: str
     open: Callable[[], BinaryIO]
     base_chain: str = ""  # without it, the source is read from its start
+    crc: int | None = None  # of the bytes that were just digested, which is ten times as quick
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the piece's bytes. Raises BadPack unless they are the planned ones."""
-        tally = Tally(self.piece.offset, self.base_chain)
+        piece = self.piece
         with self.open() as file:
-            tally.read(file, self.piece.offset)
-            yield from tally.reading(file, self.piece.size)
-        if tally.digest != self.piece.digest:
+            if self.crc is None:
+                tally = Tally(piece.offset, self.base_chain)
+                tally.read(file, piece.offset)
+                yield from tally.reading(file, piece.size)
+                unchanged = tally.digest == piece.digest
+            else:
+                file.seek(piece.offset)
+                crc, left = 0, piece.length
+                while chunk := file.read(min(CHUNK, left)):
+                    crc, left = zlib.crc32(chunk, crc), left - len(chunk)
+                    yield chunk
+                unchanged = (crc, left) == (self.crc, 0)
+        if not unchanged:
             raise BadPack(self.source, "it was changed by another program")
 
 

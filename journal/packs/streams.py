@@ -19,7 +19,7 @@ else:
     from backports import zstd
 
 _WRITING: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 3,
+    zstd.CompressionParameter.compression_level: 2,
     zstd.CompressionParameter.checksum_flag: 1,
 }
 # A frame says how much memory its reader is to set aside. Ours need 2 MiB; this allows 16.

@@ -133,13 +133,20 @@ class _Backup:
         plan, survey, basis = self._plan, self.survey, self._basis
         here = [session for session in survey.sessions if session.transcript]
         chosen = chosen_sessions(self._workspace, self._options, here)
-        for done, session in enumerate(sorted(chosen, key=lambda s: s.directory or "")):
-            progress("reading", done, len(chosen))
+        wanted = []
+        for session in sorted(chosen, key=lambda each: each.directory or ""):
             copies = basis.own(session.id)
             if skip := self._publisher.reason_to_leave(session, has_copy=bool(copies)):
                 plan.skipped[skip] += 1
-            else:
-                self._add(session, copies)
+                continue
+            wanted.append((session, copies))
+            if not any(copy.packs for copy in copies):
+                with suppress(OSError):  # publishing reports it
+                    files = self._publisher.files(session, copies)
+                    self._packer.foresee(str(session.transcript_id), files)
+        for done, (session, copies) in enumerate(wanted):
+            progress("reading", done, len(wanted))
+            self._add(session, copies)
         progress("", 0, 0)
         if self._options.is_full:
             for identifier in basis.by_session.keys() - survey.projects.transcripts.keys():

@@ -1,6 +1,7 @@
 """Works out what files have gained since a library copy of them was made."""
 
 import io
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from functools import partial
@@ -91,21 +92,24 @@ def measure(
             tally = Tally(base.size, base.chain if depth is Depth.END else "")
             if size < base.size or tally.read(file, base.size) != base.digest:
                 return None
-        messages = _messages_in(tally.reading(file, size)) if counting else 0
-        piece = Piece(local.relative, 0, tally.read(file, size), mtime_ns, chain=tally.chain)
-    piece = structs.replace(piece, size=tally.size)
+        crc, messages = _look_over(tally.reading(file, size), counting=counting)
+    piece = Piece(local.relative, tally.size, tally.digest, mtime_ns, chain=tally.chain)
     if old and old.size and old.digest == piece.digest:
         base = old
     if base:
         piece = structs.replace(piece, offset=base.size, base=base.digest)
-    return Slice(piece, local.path, opener, base.chain if base else ""), messages
+    return Slice(piece, local.path, opener, crc=crc), messages
 
 
-def _messages_in(chunks: Iterable[bytes]) -> int:
-    """Count messages by their ids' key. Decoding each line would double a backup's time."""
-    total, end = 0, b""
+def _look_over(chunks: Iterable[bytes], *, counting: bool) -> tuple[int, int]:
+    """The chunks' CRC, and their messages by the ids' key: decoding would double the time."""
+    from stringzilla import count
+
+    crc, total, end = 0, 0, b""
     for chunk in chunks:
-        across = end + chunk[: len(_MESSAGE_MARK) - 1]
-        total += chunk.count(_MESSAGE_MARK) + across.count(_MESSAGE_MARK)
-        end = chunk[1 - len(_MESSAGE_MARK) :]
-    return total
+        crc = zlib.crc32(chunk, crc)
+        if counting:
+            across = end + chunk[: len(_MESSAGE_MARK) - 1]
+            total += count(chunk, _MESSAGE_MARK) + across.count(_MESSAGE_MARK)
+            end = chunk[1 - len(_MESSAGE_MARK) :]
+    return crc, total

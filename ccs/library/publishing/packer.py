@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import msgspec
@@ -12,6 +12,7 @@ from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
 from ccs.library.files import LocalFile
 from ccs.library.library import Library
+from ccs.library.publishing.ahead import Ahead
 from ccs.library.publishing.growth import Depth, Growth, growth_since
 from ccs.library.publishing.runs import Runs, clone_warning
 from ccs.library.store import records
@@ -31,6 +32,8 @@ from journal import (
     pack_bytes,
     serial_of,
 )
+
+_LARGEST_IN_MEMORY = 8 << 20
 
 
 def pack_effect(
@@ -79,6 +82,9 @@ class Packer:
         self.profile = survey.locations.profile_name(survey.disk)
         self._numbers: dict[str, int] = {}  # by id, the last version that this plan has begun
         self._has_packed = False
+        self._packing: Ahead[list[bytes]] = Ahead()
+        self._reading: Ahead[Growth | None] = Ahead()
+        self._foreseen: dict[str, Callable[[], Growth | None]] = {}
 
     def growth(
         self, name: str, copies: Sequence[LibraryCopy], files: Sequence[LocalFile], depth: Depth
@@ -87,9 +93,17 @@ class Packer:
         for base in self.bases(name, copies):
             if found := growth_since(self.survey.disk, files, base, depth):
                 return found
-        whole = growth_since(self.survey.disk, files, None, Depth.ALL)
+        whole = self._foreseen.pop(name, self._all_of(files))()
         assert whole
         return whole
+
+    def foresee(self, name: str, files: Sequence[LocalFile]) -> None:
+        """Say that `growth` will be asked about files with no copy, so that they are read ahead."""
+        size = sum(file.stat.size for file in files)
+        self._foreseen[name] = self._reading.add(self._all_of(files), size)
+
+    def _all_of(self, files: Sequence[LocalFile]) -> Callable[[], Growth | None]:
+        return partial(growth_since, self.survey.disk, files, None, Depth.ALL)
 
     def bases(self, name: str, copies: Sequence[LibraryCopy]) -> list[LibraryCopy]:
         """Those of our `copies` that a pack may build on, the likeliest first."""
@@ -161,7 +175,11 @@ class Packer:
         secret, self._has_packed = self.library.secret, True
         path = os.path.join(folder, new_pack_name(serial, sealed=secret is not None))
         stored = pack_record(record, slices, base.state if base else None)
-        return pack_effect(self.plan, path, stored, slices, secret, parts)
+        effect = pack_effect(self.plan, path, stored, slices, secret, parts)
+        if (size := sum(each.piece.length for each in slices)) <= _LARGEST_IN_MEMORY:
+            content = partial(pack_bytes, stored, slices, secret)
+            self.plan.contents[path] = self._packing.add(lambda: [b"".join(content())], size)
+        return effect
 
     def _place(self, name: str, base: LibraryCopy | None) -> tuple[str, int]:
         """The folder for the next pack under an id, and its serial."""
