@@ -42,7 +42,7 @@ def _library(call: Call) -> int:
         rows.append([name, units.age(each.last_activity), title, *machines, size, here])
     if rows:
         out.table(["ID", "AGE", "TITLE", "LAST USED ON", "COPIES", "SIZE", "HERE"], rows, [2, 4])
-    else:
+    elif not library.warnings:
         out.line("`ccs backup --auto --apply` fills it.")
     show_warnings(out, library.warnings)
     return DONE

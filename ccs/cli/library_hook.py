@@ -50,7 +50,7 @@ HOOK = Command(
         ),
         Command(
             "run",
-            "what the hook runs: reads Claude Code's JSON, and publishes in the background",
+            "the hook's work: reads Claude Code's JSON, and publishes in the background",
             "ccs library hook run --session 1a2b3c4d",
             value("--session", "SESSION", "publish this one, and wait for it"),
             run=_run,

@@ -1,6 +1,7 @@
 """Whether sessions are backed up, and the transcripts that Claude Code is about to delete."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ccs.claude.retention import WARNING_DAYS, Limit
 from ccs.doctor.findings import Checkup, Diagnosis
@@ -25,7 +26,11 @@ def check_backup(checkup: Checkup) -> Iterator[Diagnosis]:
     ):  # while an operation is unfinished, a backup would be refused
         sessions = count(len(survey.projects.transcripts), "session")
         message = f"There is no backup of this machine's {sessions}."
-        yield Diagnosis("no_backup", "note", message, CATCH_UP)
+        # After a restore from a folder, that is likelier to be wanted than a new, plain library.
+        known = [] if checkup.settings.library else checkup.leftovers.libraries
+        used = (each.folder for each in known if not library or each.folder != library.folder)
+        fix = suggest("backup", *islice(used, 1), auto=True, apply=True)
+        yield Diagnosis("no_backup", "note", message, fix)
     if library is None:
         return
     runs = Runs(survey.disk, survey.locations.own, checkup.settings)

@@ -128,7 +128,7 @@ def _unwrap(wrapped: bytes, passphrase: str) -> str | None:
         raise ValueError("it is damaged or cut short") from None
 
 
-def no_key(library: Library) -> Problem:
+def no_key(library: Library, *, as_source: bool = False) -> Problem:
     """The problem that this machine cannot open an encrypted library or file."""
     with suppress(OSError):
         if not library.store.key_files():
@@ -137,7 +137,8 @@ def no_key(library: Library) -> Problem:
                 f"{library.place} is encrypted, and its key file is missing.",
                 _MENDING,
             )
-    command = suggest("backup") if library.folder == library.place else "this"
+    is_folder = library.folder == library.place
+    command = suggest("backup", library.place) if is_folder and not as_source else "this"
     return Problem(
         "needs_consent",
         f"{library.place} is encrypted, and this machine does not have its key.",
@@ -147,10 +148,10 @@ def no_key(library: Library) -> Problem:
     )
 
 
-def require_key(library: Library) -> None:
+def require_key(library: Library, *, as_source: bool = False) -> None:
     """Refuse an encrypted library for which this machine has no key."""
     if library.encrypted and library.secret is None:
-        raise Refusal(no_key(library))
+        raise Refusal(no_key(library, as_source=as_source))
     try:
         if library.secret is not None:
             key_name(library.secret)

@@ -137,7 +137,8 @@ def plan_exclude(workspace: Workspace, session_or_directory: str) -> Plan:
         if copy.record.kind == "history" and copy.machine == library.machine:
             plan.warn(
                 f"Any of its prompts that were backed up stay in `{copy.folder}`. "
-                "If you delete that folder, the next backup writes the history without them."
+                "If you delete that folder, the next backup writes the history without them, and "
+                "without any prompt that Claude Code has dropped here."
             )
     plan.settings.excluded = [key]
     plan.note(f"While it is excluded, this machine neither publishes nor imports {what}.")

@@ -41,7 +41,7 @@ def require_usable(workspace: Workspace, settings: Settings, folder: str) -> Non
         raise refuse("invalid", f"{folder} is not a folder.", "Correct the path.")
     is_default = folder == library_folder(workspace, Settings())
     if not is_default and not disk.is_folder(parent := os.path.dirname(folder)):
-        step = "Create it, start its sync client, or correct the path."
+        step = "Connect its drive or start its sync client. Or else correct the path, or create it."
         raise refuse("not_found", f"{parent} does not exist.", step)
     if not is_default and folder in (settings.library, *settings.libraries):
         first = "If its drive or its sync client is off, start that."
@@ -121,6 +121,11 @@ def name_machine(workspace: Workspace, name: str, *, yes: bool = False) -> str |
             settings.former_machine_ids = sorted(ids - {settings.machine_id})
         library.require_own_name(settings)
         settings.machine = library.machine
+    if yes and settings.former_machine_ids and not settings.excluded:
+        exclude = suggest("library exclude", "DIR")
+        return str(
+            "A reinstall forgets exclusions. Before a backup, repeat any with " + exclude + "."
+        )
     if earlier.machine == library.machine or earlier.owner() != settings.machine_id:
         return None
     return f"What was published stays in {earlier.own_folder}, as if by another machine."

@@ -13,12 +13,14 @@ from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.projects import TreeItem
 from ccs.core.guards import survey_to_change
+from ccs.core.locking import changing_settings
 from ccs.core.plan import NO_CLI, Plan
 from ccs.core.workspace import Workspace
 from ccs.messages import Refusal, argument, problem_of, refuse, suggest, why
 from ccs.move.checks import require_known_naming, require_not_recent, transcript_to_move
 from ccs.move.relocation import Relocation
 from ccs.move.session import hold_stuck_rows, require_folder
+from ccs.stored import Settings, SettingsChange
 
 _ROW_PATHS = ("cwd", "originCwd", "worktreePath", "planPath", "gitAnchorsFolderRealpath")
 _ANCHOR_PATHS = ("gitRoot", "commonDir", "gitDir")
@@ -51,6 +53,7 @@ def plan_project_move(
         if paths.below(spelling, new) != []:
             plan = _ProjectMove(survey, spelling, new, force).plan()
             if plan.groups or plan.held or plan.skipped:
+                _keep_excluded(workspace, plan, spelling, new)
                 return plan
     step = (
         "It may have moved already; "
@@ -58,6 +61,22 @@ def plan_project_move(
         + " shows each session's directory."
     )
     raise refuse("not_found", f"Nothing of Claude's is under {spellings[0]} to move.", step)
+
+
+def _keep_excluded(workspace: Workspace, plan: Plan, old: str, new: str) -> None:
+    """Let what was kept out of the library stay out under its new name."""
+    excluded = workspace.stores.load_or_empty(Settings).excluded
+    renamed = [paths.rebase(each, old, new) for each in excluded if paths.is_within(each, old)]
+    if any(paths.is_within(old, each) for each in excluded):
+        renamed.append(new)
+    if added := sorted({r for r in renamed if not any(paths.is_within(r, e) for e in excluded)}):
+        plan.note(f"Like the old folder, {', '.join(added)} is kept out of the library.")
+
+        def exclude() -> None:  # before the move, or the hook could get there first
+            with changing_settings(workspace) as settings:
+                SettingsChange(excluded=added).apply_to(settings)
+
+        plan.prepare = exclude
 
 
 class _ProjectMove:

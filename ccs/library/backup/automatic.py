@@ -15,7 +15,7 @@ from ccs.core.choosing import matching
 from ccs.core.locking import exclusive, waiting_for
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
-from ccs.library.backup.health import backup_key, note_run
+from ccs.library.backup.health import backup_key, note_run, require_still_there
 from ccs.library.backup.queue import EVERYTHING, Queue
 from ccs.library.git import Repositories
 from ccs.library.hook_entry import ARGUMENTS
@@ -156,6 +156,7 @@ class _Run:
         settings, library = usable_library(workspace)
         cloud_warning(workspace, settings, library.folder, yes=False)
         require_key(library)
+        require_still_there(workspace, library)
         copies = library.store.copies_of(library.machine, name)
         library.require_own_name(settings, copies)
         survey = self._survey_of(name, [c.record.row_id for c in copies if c.record.row_id])

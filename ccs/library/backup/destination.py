@@ -1,6 +1,10 @@
 """The library that a backup goes to: choosing it, encrypting it, and consent to a synced one."""
 
+import os
+from collections.abc import Container
+
 from ccs.claude import paths
+from ccs.claude.transcript.folder_names import folder_name
 from ccs.core.applying import apply
 from ccs.core.locking import changing_settings
 from ccs.core.plan import Plan
@@ -9,7 +13,7 @@ from ccs.library import keys
 from ccs.library.library import Library, library_folder, library_if_any
 from ccs.library.settings import exposure, make_library_folder, usable_library
 from ccs.library.store.format1 import files_under
-from ccs.messages import Problem, Refusal, option, refuse, suggest
+from ccs.messages import Problem, Refusal, count, option, refuse, suggest
 from ccs.stored import Key, Settings, SettingsChange
 
 _EXTRAS_TOO = "Project memory, CLAUDE.md and the prompt history go there too."
@@ -31,15 +35,22 @@ class Destination:
         library = self.library
         self.is_default = library.folder == library_folder(workspace, Settings())
         self._is_new_choice = folder is not None and library.folder != self.settings.library
+        if self._is_new_choice:
+            _require_no_project(workspace, library)
         self._needs_key = encrypt and not library.encrypted
         if self._needs_key:
             _require_empty(workspace, library)
             library.secret, library.encrypted = keys.new_secret(), True
         keys.require_key(library)
         self._require_own_name()
-        # The library that an encrypted one is filled from.
-        former = library_if_any(workspace) if encrypt else None
-        self.former = former if former and former.folder != library.folder else None
+        former = library_if_any(workspace) if encrypt or self._is_new_choice else None
+        former = former if former and former.folder != library.folder else None
+        # The default library is this machine's alone, so it goes along. Another may be meant
+        # to stay apart, as a client's is.
+        is_own = former and former.folder == library_folder(workspace, Settings())
+        fills = encrypt or (is_own and former and not former.encrypted)
+        self.former = former if fills else None  # the library that this one is filled from
+        self._left = None if fills else former
         if self.former:
             keys.require_key(self.former)
             if paths.overlap(self.former.folder, library.folder):
@@ -96,13 +107,23 @@ class Destination:
             plan.settings.library = self.library.folder  # so that recovery switches too
             plan.warn(
                 f"The old library stays in {self.former.folder}"
-                f"{'' if self.former.encrypted else ', unencrypted'}. Delete it once "
+                f"{', unencrypted' * (self.library.encrypted > self.former.encrypted)}. "
+                "Delete it once "
                 + suggest("backup", verify=True)
                 + " passes, if nothing is held back here and your other machines have changed over."
             )
         elif self._is_new_choice:
             plan.context.append(f"From now on, {self.library.folder} is the library.")
         plan.prepare = self._prepare
+
+    def warn_of_those_left(self, plan: Plan, here: Container[str]) -> None:
+        """Warn of the sessions that only the library in use until now will have."""
+        if old := self._left:
+            left = [each for each in old.by_session if each not in here]
+            if number := sum(each not in self.library.by_session for each in left):
+                bring = suggest("restore", all=True, source=old.folder, apply=True)
+                only = f"{count(number, 'session')} will be only in the old library, {old.folder}. "
+                plan.warn(only + "To take them along, run " + bring + ", and back up again.")
 
     def _prepare(self) -> None:
         """Choose the library and store its key. Both stand, whatever becomes of the backup."""
@@ -133,6 +154,19 @@ class Destination:
         if self.former:
             with self._workspace.stores.changing(Settings) as settings:
                 settings.library = self.library.folder
+
+
+def _require_no_project(workspace: Workspace, library: Library) -> None:
+    """Refuse a project's folder, which was surely meant as what to back up."""
+    folder, where = library.folder, workspace.locations
+    sessions = os.path.join(where.profile.projects, folder_name(folder))
+    if workspace.disk.stat(sessions) and not library.by_session:
+        raise refuse(
+            "invalid",
+            f"{folder} is a project, and the backup would be put into it.",
+            "To back up just its sessions, run " + suggest("backup", project=folder) + ".",
+            "To have the library there all the same, run " + suggest("library use", folder) + ".",
+        )
 
 
 def _require_empty(workspace: Workspace, library: Library) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
+from ccs.claude import paths
 from ccs.claude.desktop.sidebars import UUID
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
@@ -11,8 +12,8 @@ from ccs.library.backup.queue import EVERYTHING, Queue
 from ccs.library.files import is_excluded
 from ccs.library.hook_entry import installed, turned_off
 from ccs.library.library import Library, library_if_any
-from ccs.messages import RECOVER, Problem, Refusal, Words, count, suggest
-from ccs.stored import Automatic, Settings
+from ccs.messages import RECOVER, Problem, Refusal, Words, count, refuse, suggest
+from ccs.stored import Automatic, Checked, Settings
 
 CATCH_UP = suggest("backup", auto=True, apply=True)
 TO_CATCH_UP = "To catch up, run " + CATCH_UP + "."
@@ -23,6 +24,16 @@ _TURN_TAKES_MS = 3_600_000
 def backup_key(workspace: Workspace, library: Library) -> str:
     """The key in `Automatic.backed_up` for the profile in use and this library."""
     return f"{workspace.locations.profile.folder} in {library.folder}"
+
+
+def require_still_there(workspace: Workspace, library: Library) -> None:
+    """Refuse a library that has lost this machine's backup, as a mount point with no drive has."""
+    if workspace.disk.names(library.folder):
+        return
+    backed_up = workspace.stores.load_or_empty(Checked).copies
+    if any(paths.is_within(each, library.folder) for each in backed_up):
+        message = f"{library.folder} is empty, but it held this machine's backup."
+        raise refuse("not_found", message, "If its drive is off, connect that first.")
 
 
 def note_run(workspace: Workspace, at: int, library: Library | None = None) -> None:

@@ -15,10 +15,12 @@ from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.library import hook
 from ccs.library.backup.destination import Destination
-from ccs.library.backup.encrypting import fill
+from ccs.library.backup.filling import fill
 from ccs.library.backup.health import note_backup
 from ccs.library.backup.profiles import of_other_profiles
 from ccs.library.backup.summary import NEVER_GOES_IN, what_is_safe
+from ccs.library.backup.whereabouts import note_other_copies
+from ccs.library.files import is_excluded
 from ccs.library.hook_entry import installed
 from ccs.library.keys import Passphrase
 from ccs.library.library import Library
@@ -119,6 +121,7 @@ class _Backup:
         self._plan = plan = Plan("backup", f"Back up to {library.folder}, as {library.machine}")
         plan.guards.clear()
         to.describe(plan)
+        to.warn_of_those_left(plan, self.survey.projects.transcripts)
         to.settings.excluded += pending_exclusions(workspace)
         self._filled = fill(plan, self.survey, to.former, library) if to.former else False
         self._packer = Packer(plan, self.survey, library, to.settings, to.former)
@@ -152,6 +155,8 @@ class _Backup:
             for identifier in basis.by_session.keys() - survey.projects.transcripts.keys():
                 if copies := basis.own(identifier):
                     self._publisher.note_deletion(copies, "Deleted in the app")
+        if self._options.only is not None:
+            note_other_copies(plan, basis, (session.id for session in chosen))
         plan.hold_unreadable(survey.projects.unreadable, ", so it is not backed up")
 
     def _add(self, session: Session, copies: list[LibraryCopy]) -> None:
@@ -227,6 +232,8 @@ class _Backup:
         notes: list[Words] = [f"{lead}, in {where}: {safe}."]
         others = of_other_profiles(survey, self._basis, in_any_case=bool(self._safe))
         gone = self._basis.by_session.keys() - others - survey.projects.transcripts.keys()
+        settings, copies = self._to.settings, self._basis.by_session
+        gone = {i for i in gone if not is_excluded(settings, i, copies[i][0].record.directory)}
         if gone and self._options.is_full:
             back = suggest("restore", all=True)
             more = f"It also has {count(len(gone), 'session')} that this machine lacks: see "

@@ -1,6 +1,8 @@
 """Plans `ccs restore`: brings back what is missing here or behind, and replaces nothing."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ccs.claude.survey import Survey
@@ -39,6 +41,11 @@ def plan_restore_backup(
     options = options or RestoreOptions()
     if options.version is not None and options.session is None:
         raise refuse("invalid", option(version=True) + " is for one session.", "Name it.")
+    if options.session and not options.source and _names_a_backup(workspace, options.session):
+        step = (
+            "To restore from it, run " + suggest("restore", all=True, source=options.session) + "."
+        )
+        raise refuse("invalid", f"{options.session} is a file or folder, and no session.", step)
     settings = workspace.stores.load(Settings)
     library, survey = _source(workspace, settings, options.source), survey_to_change(workspace)
     plan = Plan("restore", f"Restore from {library.place}")
@@ -47,12 +54,26 @@ def plan_restore_backup(
     places = Places(survey, settings.maps | maps)
     if options.session is None:
         _everything(plan, library, places, settings, progress)
-    else:
+    elif not ExtrasRestoration(plan, library, places, settings).add_earlier(
+        options.session, options.version
+    ):
         _one(plan, library, places, options.session, options.version)
     places.warn_of_unused(plan, maps, library.all_copies)
     for directory in sorted(places.awaited):
         where = quoted(directory, longest=300)
         plan.note(f"{where} is not here yet. Clone it there, and its sessions are waiting.")
+    if places.awaited:
+        plan.note(
+            "If you put a project elsewhere, run " + suggest("move", project=("OLD", "NEW")) + "."
+        )
+    if (
+        options.session is None
+        and options.source
+        and library.folder == library.place
+        and not settings.library
+    ):
+        go_on = suggest("backup", library.folder, auto=True, apply=True)
+        plan.note("To go on backing up to that folder, run " + go_on + ".")
     for machine in sorted(library.store.plain_writers):
         plan.warn(plain_copies_warning(library, machine).words)
     if plan.groups and survey.retention.terminal.days < FreshTimes.DAYS_TO_GO:
@@ -69,13 +90,21 @@ def plan_restore_backup(
     return plan
 
 
+def _names_a_backup(workspace: Workspace, text: str) -> bool:
+    with suppress(Refusal, OSError):
+        if os.sep in text or "." in text:
+            library = open_source(workspace, Settings(), text)
+            return library.encrypted or bool(library.by_session)
+    return False
+
+
 def _source(workspace: Workspace, settings: Settings, source: str | None) -> Library:
     library = (
         usable_library(workspace)[1] if source is None else open_source(workspace, settings, source)
     )
     if source is not None and not workspace.disk.stat(library.place):
         raise refuse("not_found", f"{library.place} does not exist.", "Correct the path.")
-    require_key(library)
+    require_key(library, as_source=source is not None)
     store, is_file = library.store, library.folder != library.place
     damage = workspace.disk.bundle(library.place).damage if is_file else None
     if not (library.by_session or any(store.extras()) or store.plain_writers):
@@ -122,6 +151,10 @@ def _everything(
             plan.skipped["already_here"] += 1
     progress("", 0, 0)
     times.keep_latest_in_front(plan)
+    if not survey.sidebars and any(copies[0].record.row for copies in wanted):
+        plan.note(
+            "For their rows in the desktop app, sign in there, start a session, and run this again."
+        )
     ExtrasRestoration(plan, library, places, settings).add_all()
     for path, problem in library.store.problems.items():
         plan.hold(path, problem)

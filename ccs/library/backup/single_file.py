@@ -10,7 +10,7 @@ from ccs.claude.sessions import Session
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
 from ccs.library import keys
-from ccs.library.backup.encrypting import whole
+from ccs.library.backup.filling import whole
 from ccs.library.backup.summary import NEVER_GOES_IN, what_is_safe
 from ccs.library.files import is_excluded
 from ccs.library.library import Library, library_if_any, open_library, with_library
@@ -20,7 +20,7 @@ from ccs.library.publishing.packer import Packer, pack_effect, pack_record, vers
 from ccs.library.publishing.sessions import Publisher
 from ccs.library.settings import require_apart, require_nothing_newly_excluded, with_identity
 from ccs.library.store.interface import LibraryCopy
-from ccs.messages import Words, refuse, suggest
+from ccs.messages import SEE_LIST, Words, refuse, suggest
 from ccs.stored import Settings
 from journal import Content, Pack, bundle_bytes, inside_bundle, new_pack_name
 
@@ -54,7 +54,10 @@ def plan_file(
     if is_full:
         extras.publish()
     if not inner.groups and not inner.held:
-        raise refuse("not_found", "There is nothing to back up.", suggest("list") + " shows why.")
+        if inner.skipped["excluded"]:
+            step = suggest("library") + " shows the exclusions."
+            raise refuse("not_found", "All of that is excluded from backups.", step)
+        raise refuse("not_found", "There is nothing to back up.", SEE_LIST)
 
     plan = Plan("backup", f"Back up to the file {path}")
     plan.guards.clear()

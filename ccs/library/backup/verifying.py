@@ -87,8 +87,8 @@ def verify_backup(workspace: Workspace, progress: Progress = quiet) -> Verificat
             why = f"{folder}: its last pack is missing, so the transcript here has more."
             damaged.append(Damage(session.label, transcript.id, folder, why))
     if behind:
-        more = f"This machine has more of {count(behind, 'session')} than the library. "
-        warnings.append(more + suggest("backup", apply=True) + " adds that.")
+        more = f"{count(behind, 'session')} changed here since the last backup. "
+        warnings.append(more + suggest("backup", apply=True) + " catches up.")
     for path in keys.locked_keys(workspace):
         warnings.append(f"This machine has not opened {path}, so cannot read what that key closes.")
     for key in keys.absent_keys(workspace, library):

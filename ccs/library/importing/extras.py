@@ -1,6 +1,7 @@
 """Brings back each project's memory, CLAUDE.md and the prompt history. Only `restore` does."""
 
 import os
+import time
 
 from msgspec import structs
 
@@ -13,11 +14,15 @@ from ccs.library.importing.places import Places
 from ccs.library.library import Library
 from ccs.library.store.interface import LibraryCopy
 from ccs.library.store.records import EXTRAS_SECTION, File, Record
-from ccs.messages import HoldBack, Problem, cannot_read, count
+from ccs.messages import HoldBack, Problem, cannot_read, count, option, refuse, suggest
 from ccs.stored import Settings
 from journal import Effect
 
 _PROMPTS_STAY = "Prompts that were added to the history stay: it only ever grows."
+
+
+def _day(file: File) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(file.mtime_ns / 1e9))
 
 
 class ExtrasRestoration:
@@ -38,11 +43,62 @@ class ExtrasRestoration:
         for copy in (each for each in copies if each.record.kind in ("memory", "instructions")):
             with self._plan.holding(copy.label, "not restored: "):
                 self._add_files(copy)
+        if any(self._was_rewritten(copy) for copy in copies if copy.record.kind != "history"):
+            self._plan.note(
+                "Memory and CLAUDE.md come back as they were last. For earlier contents, name the "
+                "file, as in " + suggest("restore", "MEMORY.md") + "."
+            )
         with self._plan.holding("The prompt history", "not restored: "):
             try:
                 self._add_prompts([copy for copy in copies if copy.record.kind == "history"])
             except OSError as error:
                 raise HoldBack("unreadable", cannot_read(None, error)) from None
+
+    def _was_rewritten(self, copy: LibraryCopy) -> bool:
+        return len(self._library.store.every_content(copy)) > len(copy.record.files)
+
+    def add_earlier(self, name: str, number: int | None) -> bool:
+        """Plan to put one content of a memory file or CLAUDE.md beside it. False if it is neither.
+
+        Without a valid `number` it refuses, with the list to choose from.
+        """
+        found = self._contents_of(name) if name.endswith(".md") else []
+        if not found:
+            return False
+        if number is None or not 1 <= number <= len(found):
+            lines = [
+                f"{n}  {_day(file)}  {copy.label}, by {copy.machine}"
+                for n, (copy, file) in enumerate(found, 1)
+            ]
+            step = "To have one beside the file, add " + option(version="N")
+            raise refuse(
+                "ambiguous",
+                f"The backup has {count(len(found), 'version')} of {name}.",
+                step,
+                among=lines,
+            )
+        (copy, file), survey = found[number - 1], self._survey
+        record, names = copy.record, [*file.names[:-1], f"{file.names[-1]}.version-{number}"]
+        directory = self._places.for_directory(record) if record.directory else None
+        base = (
+            self._folder_of(record, directory) if record.kind == "memory" else survey.profile.folder
+        )
+        with self._plan.holding(copy.label):
+            target = unlinked_path(survey, base, names)
+            source = self._library.store.fetch(copy, file)
+            if not (survey.stat(target) and survey.holds(target, source)):
+                effect = copy_effect(survey, copy, file, source, target, file.mtime_ns)
+                self._plan.add(copy.label, [effect], detail=f"as of {_day(file)}, in {target}")
+        return True
+
+    def _contents_of(self, name: str) -> list[tuple[LibraryCopy, File]]:
+        """Every content that a file of this name has had, the earliest first."""
+        found = {}
+        for copy in self._library.store.extras():
+            for file in self._library.store.every_content(copy):
+                if name in (file.path, file.names[-1]):
+                    found[copy.record.subject, file.path, file.digest] = copy, file
+        return sorted(found.values(), key=lambda each: (each[1].mtime_ns, each[1].digest))
 
     def _add_files(self, copy: LibraryCopy) -> None:
         record, label, base = copy.record, copy.label, self._survey.profile.folder

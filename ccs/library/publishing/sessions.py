@@ -114,8 +114,8 @@ class Publisher:
             plan.note(
                 f"A file of {session.label} was rewritten or cut short. "
                 f"The earlier version stays in `{earlier[0].folder}`, and "
-                + suggest("library restore", short(name))
-                + " brings it back beside this one."
+                + suggest("restore", short(name))
+                + " says how to bring it back beside this one."
             )
         plan.add(session.label, [effect], session_id=name, section=section, detail=detail)
 

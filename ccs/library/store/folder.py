@@ -124,6 +124,17 @@ class FolderStore(LibraryStore):
         kind: Kind = "newer_format" if isinstance(error, NewerFormat) else "damaged"
         self.problems[folder] = Problem(kind, f"its record is passed over: {why(error)}")
 
+    def every_content(self, copy: LibraryCopy) -> list[File]:
+        found = {(file.path, file.digest): file for file in copy.record.files}
+        known = self._disk.packs_at_hand(copy.folder).records if copy.packs else {}
+        for piece in (
+            piece for pack in copy.packs if pack in known for piece in known[pack].pieces
+        ):
+            if piece.offset == 0 and 0 <= piece.mtime_ns < records.LATEST_TIME * 10**6:
+                file = File(piece.path, piece.size, piece.digest, piece.mtime_ns)
+                found.setdefault((piece.path, piece.digest), file)
+        return list(found.values())
+
     def stat(self, copy: LibraryCopy, file: File) -> Stat | None:
         if copy.packs:  # a copy is listed only if all its packs are there
             return Stat(0o100400, file.size, file.mtime_ns, file.mtime_ns, 0, 0, 1)

@@ -67,6 +67,10 @@ class LibraryStore(ABC):
         """The paths of the wrapped keys. Raises OSError if the library cannot be listed."""
 
     @abstractmethod
+    def every_content(self, copy: LibraryCopy) -> list[File]:
+        """The copy's files, and each content that they had before they were replaced whole."""
+
+    @abstractmethod
     def stat(self, copy: LibraryCopy, file: File) -> Stat | None:
         """Describe one of its files, unread. None unless that is there as a plain file."""
 

@@ -95,7 +95,7 @@ def conversations(computer):
 def test_restore_brings_the_original_back_beside_the_trimmed_one_once(tmp_path):
     desk, _ = published_pair(tmp_path)
     trim(desk.login)
-    assert f"ccs library restore {LOGIN[:8]}" in desk.ccs("share", "--apply").out
+    assert f"ccs restore {LOGIN[:8]}" in desk.ccs("share", "--apply").out
     desk.ccs.applied("library", "restore", LOGIN)
     assert conversations(desk) == [[FIRST[0], "[trimmed]"], FIRST]
     assert len(desk.ccs("search", "Here is login", "--json").json) == 1

@@ -147,7 +147,7 @@ def test_a_project_that_is_not_cloned_holds_nothing_back_and_is_named_once(ann, 
     ann.begin("here"), ann.ccs.applied("backup")
     outcome = bob.ccs.applied("restore", "--all", "--from", ann.library)
     there = str(Path(bob.home, "code", "notes"))
-    [note] = outcome["notes"]
+    [note] = [each for each in outcome["notes"] if there in each]
     assert f"“{there}” is not here yet" in note
     assert bob.path("cart", there).exists() and bob.memory(there).exists()
     assert lines_of(bob.path("login", there))[-1]["relocatedCwd"] == there

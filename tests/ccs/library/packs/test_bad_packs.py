@@ -198,7 +198,7 @@ def test_a_turn_since_the_last_backup_is_no_damage(tmp_path):
     assert desk.ccs("backup", "--verify", "--json").json["warnings"] == []
     desk.say("Later")
     result = desk.ccs("backup", "--verify", "--json")
-    assert result.code == 0 and "has more of 1 session" in result.json["warnings"][0]
+    assert result.code == 0 and "1 session changed here" in result.json["warnings"][0]
 
 
 def test_a_version_whose_packs_are_all_bad_gets_one_line(tmp_path):

@@ -1,4 +1,4 @@
-"""Fills an encrypted library from the one that was in use before."""
+"""Fills a new library from the one that was in use before."""
 
 import os
 from collections.abc import Iterable
@@ -49,11 +49,11 @@ def fill(plan: Plan, survey: Survey, old: Library, new: Library) -> bool:
 def _resealed(
     plan: Plan, survey: Survey, old: Library, new: Library, copy: LibraryCopy
 ) -> list[Effect]:
-    """The same packs under the new key. The newest is first, so that a rollback frees the rest."""
+    """The same packs under any new key. The newest is first, so that a rollback frees the rest."""
     disk, effects = survey.disk, list[Effect]()
     for path in sorted(disk.packs(copy.folder).records, reverse=True):
         target = os.path.join(new.folder, os.path.relpath(path, old.folder))
-        target = target.removesuffix(SEALED) + SEALED
+        target = target.removesuffix(SEALED) + SEALED * new.encrypted
         if path.endswith(SEALED) == old.encrypted and not survey.stat(target):
             content = partial(_under_key, disk, path, new.secret)
             effects.append(plan.pack(target, content, parts_for(disk, [path])))
@@ -79,7 +79,7 @@ def _converted(
             raise
         copy = left
     record, slices = whole(survey, old, copy)
-    path = os.path.join(folder, new_pack_name(1, sealed=True))
+    path = os.path.join(folder, new_pack_name(1, sealed=new.encrypted))
     return [pack_effect(plan, path, pack_record(record, slices), slices, new.secret)]
 
 
