@@ -29,7 +29,8 @@ def plan_undo(workspace: Workspace, op_id: str | None = None, *, force: bool = F
         plan = Plan("undo")
         plan.note("No operation is left to undo.")
         return plan
-    require_in_reach(journal, log)
+    if can_undo(log) or log.state != COMPLETED:  # otherwise none of its files is touched
+        require_in_reach(journal, log)
     plan = _plan(workspace.survey(), journal, log, force=force)
     plan.after = lambda done: refresh_baseline_after(workspace, done) if done else None
     if log.intent.op_type == "mirror" and agent_installed(workspace):
