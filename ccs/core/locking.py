@@ -73,7 +73,8 @@ def _no_journal(journal: Journal, reason: str) -> Problem:
 
 
 def _sweep_drafts(journal: Journal) -> None:
-    for folder in (journal.folder, os.path.join(journal.folder, "snapshots")):
+    inner = (os.path.join(journal.folder, name) for name in ("snapshots", "queue"))
+    for folder in (journal.folder, *inner):
         own_files.sweep_drafts(journal.disk, folder, _is_running)
 
 

@@ -10,6 +10,7 @@ from ccs.core.workspace import DEMO_MARK
 from ccs.demo.made_up import MadeUpHome, made_up_id
 from ccs.library.keys import key_name
 from journal.disk.real import real_disk
+from tests.ccs.library.share_support import publish_in_format_1
 from tests.crash.packs import SECRET
 from tests.crash.world import WRAPPED, give_key
 from tests.faults import strace
@@ -143,6 +144,12 @@ def exclude(machine):
     return "library", "exclude", ONE
 
 
+def exclude_in_format_1(machine):
+    machine.join_library(machine.library, "here")
+    publish_in_format_1(api.Workspace(machine.home))
+    return "library", "exclude", ONE
+
+
 def library_move(machine):
     machine.publish()
     return "library", "move", os.path.join(machine.home, "library2")
@@ -237,3 +244,4 @@ _ON_PACKS = [backup, backup_of_a_turn, backup_that_encrypts, backup_to_a_file, b
 _ON_PACKS += [merge, merge_that_discards, restore_of_one, restore_of_all_from_a_file]
 _ON_PACKS += [undo_of_an_exclusion]
 ON_PACKS = {prepare.__name__.replace("_", " "): prepare for prepare in _ON_PACKS}
+EVERY_SCENARIO = SCENARIOS | ON_PACKS | {"exclude in format 1": exclude_in_format_1}

@@ -15,11 +15,12 @@ def test_only_the_drafts_of_ended_processes_are_swept(command, tmp_path):
     machine = Machine(tmp_path.resolve() / "home")
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         pass
-    names = [f"cache.{ended.pid}", f"snapshots/day.zip.{ended.pid}", f"seen.json.{os.getpid()}"]
+    names = [f"cache.{ended.pid}", f"snapshots/day.zip.{ended.pid}", f"queue/a.json.{ended.pid}"]
+    names.append(f"seen.json.{os.getpid()}")
     drafts = [os.path.join(machine.home, OWN_FOLDER, f"{name}.draft") for name in names]
     for draft in drafts:
         machine.write(draft, b"half")
     assert machine.ccs(*command(machine)).code == 0
     assert all(map(os.path.exists, drafts))
     assert machine.ccs(*command(machine), "--apply").code == 0
-    assert list(map(os.path.exists, drafts)) == [False, False, True]
+    assert list(map(os.path.exists, drafts)) == [False, False, False, True]

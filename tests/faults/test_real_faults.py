@@ -19,6 +19,7 @@ if sys.platform == "linux":
     from tests.faults.strace import KILL
     from tests.faults.trial import Trial
 
+    HOUSEKEEPING = re.compile(r"\.ccs-journal($|/(ops|catalog|cache|lock))")
     FAULTS = [KILL, "ENOSPC", "EIO"]
     each_fault = pytest.mark.parametrize("fault", FAULTS)
 
@@ -42,18 +43,23 @@ if sys.platform == "linux":
 
         @pytest.mark.parametrize("kind", ON_PACKS)
         def test_an_operation_on_packs(self, kind, tmp_path, record_property):
-            """Every other call takes one of the faults, in turn. The log's own are swept above."""
+            """Every other call takes one of the faults, in turn. The journal's are swept above."""
             trial = Trial(tmp_path, kind)
-            calls = [call for call in trial.calls if "/ops" not in call.path][::2]
+            calls = [call for call in trial.calls if not HOUSEKEEPING.search(call.path)][::2]
             record_property("points", len(calls))
             turns = (trial.failures(fault, calls[n::3]) for n, fault in enumerate(FAULTS))
             failures = [failure for found in turns for failure in found]
             assert not failures, "\n".join(failures)
 
-        # Between them, these have every kind of effect.
+        # Between them, these have every kind of effect. A discard has nothing to take back.
         @each_fault
-        @pytest.mark.parametrize("direction", ["forward", "back"])
-        @pytest.mark.parametrize("kind", ["move", "share", "exclude"])
+        @pytest.mark.parametrize(
+            ("kind", "direction"),
+            [
+                *((kind, "forward") for kind in ("move", "share", "exclude")),
+                *((kind, "back") for kind in ("move", "share", "exclude in format 1")),
+            ],
+        )
         def test_recovery(self, kind, direction, fault, tmp_path, record_property):
             trial = Trial(tmp_path, kind)
             trial.turn_to_recovery(direction)

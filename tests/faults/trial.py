@@ -13,7 +13,7 @@ from ccs import api
 from ccs.claude import cache
 from tests.crash import packs
 from tests.faults import strace
-from tests.faults.scenarios import ON_PACKS, ONE, SCENARIOS, Machine
+from tests.faults.scenarios import EVERY_SCENARIO, ONE, Machine
 from tests.support.cli import OWN_FOLDER, snapshot
 
 # For a quick look, CCS_FAULTS_EVERY=5 tries every fifth point.
@@ -30,7 +30,7 @@ class Trial:
         machine = Machine(folder.resolve() / "home")
         self.home, self.ccs, self.standing = machine.home, machine.ccs, standing
         self.own = Path(self.home, OWN_FOLDER)
-        self.command = self.faulted = (SCENARIOS | ON_PACKS)[kind](machine)
+        self.command = self.faulted = EVERY_SCENARIO[kind](machine)
         if kind != "move":  # which shows a first use, with no folder of ccs's own yet
             self._fill_cache()
         self._start = folder / "start"
