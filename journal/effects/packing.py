@@ -1,8 +1,9 @@
 """The steps of adding and discarding packs, which no program changes once they have a name."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from zlib import crc32
 
 from journal.disk.digests import file_digest
 from journal.disk.private_names import NEW
@@ -29,15 +30,16 @@ class PackSteps(Steps[Pack]):
         self.expect_writable(self.path)
 
     def stage(self) -> list[str]:
-        new, written = self.private(NEW), hashlib.sha256()
+        new, written = self.private(NEW), 0
 
         def counted(chunks: Iterable[bytes]) -> Iterator[bytes]:
+            nonlocal written
             for chunk in chunks:
-                written.update(chunk)
+                written = crc32(chunk, written)
                 yield chunk
 
         self.disk.create(new, counted(self.content(self.path)), 0o600)
-        if file_digest(self.disk, new) != written.hexdigest():
+        if reduce(lambda crc, chunk: crc32(chunk, crc), self.disk.chunks(new), 0) != written:
             raise Conflict(f"{self.path} does not read back as it was written")
         return [new]
 

@@ -20,7 +20,7 @@ RECORD_NAME = "record.json"
 LARGEST_RECORD = 16 << 20
 _MOST_VALUES = 750_000  # in a record. Decoded, an empty list takes thirty times its two bytes
 _LONGEST_NAME = 78  # bytes of a piece's path, so that its entry's name fits a plain tar header
-_LONGEST_END = 20 * tar.BLOCK  # stock tar pads an archive to this
+_LONGEST_END = 21 * tar.BLOCK  # stock tar ends with two blocks, and pads to a multiple of 20
 
 _Size = Annotated[int, Meta(ge=0, lt=10**15)]
 _Hex = Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")]
