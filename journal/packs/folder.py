@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import accumulate
 from typing import IO, BinaryIO, NamedTuple
 
 from journal.disk.interface import Disk, Stat
 from journal.packs.format import PackRecord, Piece, read_pieces, read_record
-from journal.packs.names import BadPack, serial_of
+from journal.packs.names import SEALED, BadPack, serial_of
 from journal.packs.ranges import joined
 from journal.packs.streams import unpacking
 from journal.packs.tally import Tally
@@ -74,9 +75,12 @@ class PackFolder:
                     self._read_record(path)
         self.stats = stats
 
+    def _unpacking(self, path: str) -> AbstractContextManager[BinaryIO]:
+        return unpacking(self._disk, path, self._secrets() if SEALED in path else ())
+
     def _read_record(self, path: str) -> None:
         try:
-            with unpacking(self._disk, path, self._secrets()) as archive:
+            with self._unpacking(path) as archive:
                 self.records[path] = read_record(archive, path)
         except OSError as error:
             as_bad = BadPack(path, f"it cannot be read ({error.strerror})")
@@ -89,7 +93,7 @@ class PackFolder:
         spool, record, damage = self._shared_spool(), None, None
         start, lengths = spool.seek(0, os.SEEK_END), []
         try:
-            with unpacking(self._disk, path, self._secrets()) as archive:
+            with self._unpacking(path) as archive:
                 record = read_record(archive, path)
                 lengths = [0] * len(record.pieces)
                 for index, chunk in read_pieces(archive, path, record):

@@ -127,7 +127,7 @@ def read_record(archive: BinaryIO, path: str) -> PackRecord:
         if name != RECORD_NAME or size > LARGEST_RECORD:
             raise ValueError("it does not start with a record of a possible size")
         data = archive.read(size + tar.padding(size))[:size]
-        if sum(map(data.count, b",[{")) > _MOST_VALUES:
+        if len(data) > _MOST_VALUES and sum(map(data.count, b",[{")) > _MOST_VALUES:
             raise ValueError("its record holds more than any can")
         if (found := codec.decode(data, _Versioned).format) != FORMAT:
             raise BadPack(path, f"it has format {found}, which needs a newer ccs", newer=True)

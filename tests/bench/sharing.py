@@ -83,26 +83,25 @@ def huge_transcript(home, size):
 def huge_share(bench):
     size = round(HUGE_TRANSCRIPT_BYTES * bench.scale)
 
-    def step(name, home, source, target):
+    def step(name, home, source=None, target=None):
         cost, _ = run_once(share(home), home)
-        require(target.exists(), f"{name}: there is no {target}")
-        require(last_message(target) == last_message(source), f"{name}: the last turn is missing")
-        require(target.stat().st_size >= source.stat().st_size, f"{name}: the copy is short")
+        if target:  # what was published is checked by its import
+            require(last_message(target) == last_message(source), f"{name}: a turn is missing")
+            require(target.stat().st_size >= source.stat().st_size, f"{name}: the copy is short")
         return Result(f"`share` of {size / 1e9:g} GB, {name} (one run)", cost, under_megabytes=150)
 
     with tempfile.TemporaryDirectory(dir=bench.work) as folder:
         desktop, laptop = two_homes(folder)
         session, original = huge_transcript(desktop, size)
-        published = Path(folder, "library", desktop.name, session.id, original.name)
         there = session._replace(directory=str(laptop / "code" / "project-00"))
         imported = transcript_path(laptop, there)
-        yield step("publishing", desktop, original, published)
+        yield step("publishing", desktop)
         yield step("importing", laptop, original, imported)
         conversation = Conversation(Random(1), session)
         conversation.parent = last_message(original)
         with original.open("ab") as file:
             file.writelines(compact(record) + b"\n" for record in conversation.turn())
-        yield step("publishing one more turn", desktop, original, published)
+        yield step("publishing one more turn", desktop)
         yield step("fast-forwarding", laptop, original, imported)
 
 
