@@ -37,7 +37,7 @@ def test_a_hold_has_a_kind_and_the_outcome_has_its_words(machine, login):
 def test_a_diagnosis_is_the_finding_before_its_fix_is_worded(machine, login):
     login.rows[0].write_bytes(b"{")
     workspace = api.Workspace(machine.home)
-    [diagnosis], [finding] = api.diagnose(workspace), api.doctor(workspace)
+    [diagnosis, _no_backup], [finding, _] = api.diagnose(workspace), api.doctor(workspace)
 
     assert (diagnosis.kind, str(diagnosis.fix)) == ("damaged_row", "`ccs repair`")
     assert (finding.kind, finding.fix) == ("damaged_row", "ccs repair")
