@@ -83,7 +83,8 @@ def test_a_sync_and_its_undo(ccs, machine, two):
     assert snapshot(machine.home) == before
 
 
-def test_an_encrypted_backup_and_its_restore(ccs, machine, login, tmp_path, monkeypatch):
+@pytest.mark.parametrize("how", [[], ["--encrypt"]], ids=["plain", "under_a_key"])
+def test_a_backup_and_its_restore(ccs, machine, login, tmp_path, monkeypatch, how):
     monkeypatch.setenv("CCS_PASSPHRASE", "correct horse")
     side = login.source.with_suffix("") / "subagents" / "agent-1.jsonl"
     memory = login.source.parent / "memory" / "MEMORY.md"
@@ -92,12 +93,12 @@ def test_an_encrypted_backup_and_its_restore(ccs, machine, login, tmp_path, monk
     ccs.applied("backup")
     with login.source.open("ab") as file:
         file.write(machine.turns("login", login.old, ["More"], first=2))
-    ccs.applied("backup", tmp_path / "encrypted", "--encrypt")
+    ccs.applied("backup", tmp_path / "drive", *how)
     ccs.applied("backup", "--file", tmp_path / "ccs.backup")
     assert ccs("backup", "--verify").code == 0
     before = {path: path.read_bytes() for path in (login.source, side, memory)}
     shutil.rmtree(Path(machine.home, ".ccs-library"))
-    Path(machine.home, ".ccs-journal", "keys.json").unlink()
+    Path(machine.home, ".ccs-journal", "keys.json").unlink(missing_ok=not how)
 
     for source in ([], ["--from", tmp_path / "ccs.backup"]):
         shutil.rmtree(login.source.parent)
