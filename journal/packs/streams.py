@@ -26,7 +26,7 @@ _WRITING: dict[int, int] = {
 _READING: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 24}
 # Ours take 200 to 500 bytes. age reads one of any length, in time that grows with its square.
 _LONGEST_HEADER = 2048
-_HEADER_END = re.compile(rb"\n--- \S{43}\n")
+_HEADER_END = re.compile(rb"\n--- \S{43}\n.{16}", re.DOTALL)  # with the nonce that follows it
 _NO_KEY = "it is damaged, or encrypted with a key that this machine lacks"
 
 

@@ -37,6 +37,15 @@ def is_refused(data, secret):
     return False
 
 
+def test_no_cut_of_an_encrypted_pack_is_blamed_on_the_key():
+    secret, path = keys.new_secret(), "/" + pack_name(1, sealed=True)
+    whole = b"".join(pack_bytes(RECORD, [Slice(PIECE, "", partial(io.BytesIO, DATA))], secret))
+    for size in range(len(whole)):
+        disk = SimulatedDisk()
+        disk.create(path, [whole[:size]], 0o600)
+        assert "cut short" in PackedDisk(disk, lambda _: [secret]).packs("/").bad[path].strerror
+
+
 @pytest.mark.parametrize("encrypted", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_every_bit_and_every_cut(encrypted):
     secret = keys.new_secret() if encrypted else None
