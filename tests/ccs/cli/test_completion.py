@@ -32,7 +32,9 @@ def test_bash(ccs, typed, offered):
 
 @pytest.mark.parametrize(("typed", "offered"), CASES)
 def test_fish(ccs, typed, offered):
-    assert in_shell("fish", ccs("completion", "fish").out + f"complete -C '{typed}'") == offered
+    words = in_shell("fish", ccs("completion", "fish").out + f"complete -C '{typed}'")
+    # fish 4 adds loose matches of its own.
+    assert [word for word in words if word.startswith(typed.split()[-1])] == offered
 
 
 @pytest.mark.parametrize(("typed", "offered"), CASES)
