@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview
     from ccs.find.search import Match, SearchResult, search
-    from ccs.find.show import RowSummary, SessionDetail, Turn, resume_command, session_detail, turns
+    from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
+    from ccs.find.threads import Reading, Thread, Turn, reading, turns
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo

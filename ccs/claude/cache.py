@@ -3,7 +3,7 @@
 import os
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
@@ -11,29 +11,57 @@ from msgspec import Struct
 
 from journal import Disk, Stat, codec, own_files
 
-FORMAT = 1
+FORMAT = 2
 # A file this fresh could change again without its times showing it.
 _SETTLED_NS = 2_000_000_000
 
 F = TypeVar("F", bound=Struct)
 G = TypeVar("G", bound=Struct)
-_Key = tuple[int, int, int, int]
+StatKey = tuple[int, int, int, int]
+
+
+def settled_key(stat: Stat) -> StatKey | None:
+    """What changes whenever a file does. None while it is too fresh for that."""
+    if max(stat.mtime_ns, stat.ctime_ns) > time.time_ns() - _SETTLED_NS:
+        return None
+    return stat.size, stat.mtime_ns, stat.ctime_ns, stat.inode
+
+
+class CheckedFile:
+    """A private file that may be lost. It reads as empty if damaged, or saved with another seed."""
+
+    def __init__(self, disk: Disk, path: str, seed: int) -> None:
+        self._disk, self._path, self._seed = disk, path, seed
+
+    def load(self) -> bytes:
+        """The bytes that were saved, or none."""
+        with suppress(OSError, ValueError):
+            checksum, _, body = self._disk.read(self._path).partition(b"\n")
+            if int(checksum) == zlib.crc32(body, self._seed):
+                return body
+        return b""
+
+    def save(self, body: bytes) -> None:
+        """Replace it whole, if the disk allows."""
+        with suppress(OSError):
+            data = b"%d\n%b" % (zlib.crc32(body, self._seed), body)
+            own_files.save(self._disk, self._path, data, durable=False)
 
 
 class _Stored(Struct, Generic[F, G]):
     format: int = FORMAT
-    rows: dict[str, tuple[_Key, F]] = {}
-    transcripts: dict[str, tuple[_Key, G]] = {}
+    rows: dict[str, tuple[StatKey, F]] = {}
+    transcripts: dict[str, tuple[StatKey, G]] = {}
 
 
 class Shelf(Generic[F]):
     """The cached facts of one kind of file, by path. `current` is what will be saved."""
 
-    def __init__(self, stored: dict[str, tuple[_Key, F]]) -> None:
+    def __init__(self, stored: dict[str, tuple[StatKey, F]]) -> None:
         self._stored = stored
         self._settled_before = time.time_ns() - _SETTLED_NS
         self._added = False
-        self.current: dict[str, tuple[_Key, F]] = {}
+        self.current: dict[str, tuple[StatKey, F]] = {}
 
     def get(self, path: str, stat: Stat, read: Callable[[], F]) -> F:
         """A file's cached facts if its stat is unchanged, or else the result of `read()`."""
@@ -57,28 +85,45 @@ class Cache(Generic[F, G]):
     """The shelves of rows and transcripts, saved in one file. A bad file costs only time."""
 
     def __init__(self, disk: Disk, own_folder: str, rows: type[F], transcripts: type[G]) -> None:
-        self._disk = disk
-        self._path = os.path.join(own_folder, "cache")
         # The field definitions seed the checksum, so a cache written with other fields fails it.
         fields = [(kind.__struct_fields__, kind.__annotations__) for kind in (rows, transcripts)]
-        self._seed = zlib.crc32(repr(fields).encode())
+        seed = zlib.crc32(repr(fields).encode())
+        self._file = CheckedFile(disk, os.path.join(own_folder, "cache"), seed)
         stored = self._load(_Stored[rows, transcripts])  # type: ignore[valid-type]
         self.rows = Shelf(stored.rows)
         self.transcripts = Shelf(stored.transcripts)
 
     def _load(self, shape: type[_Stored[F, G]]) -> _Stored[F, G]:
-        with suppress(OSError, ValueError):
-            checksum, _, body = self._disk.read(self._path).partition(b"\n")
-            if int(checksum) == zlib.crc32(body, self._seed):
-                stored = codec.decode(body, shape)
-                if stored.format == FORMAT:
-                    return stored
+        with suppress(ValueError):
+            stored = codec.decode(self._file.load(), shape)
+            if stored.format == FORMAT:
+                return stored
         return _Stored()
 
     def save(self) -> None:
         """Write the cache, if a file was read anew or has gone."""
         if self.rows.changed or self.transcripts.changed:
-            body = codec.encode(_Stored(FORMAT, self.rows.current, self.transcripts.current))
-            with suppress(OSError):
-                data = b"%d\n%b" % (zlib.crc32(body, self._seed), body)
-                own_files.save(self._disk, self._path, data, durable=False)
+            stored = _Stored(FORMAT, self.rows.current, self.transcripts.current)
+            self._file.save(codec.encode(stored))
+
+
+def index_folder(own_folder: str) -> str:
+    """The folder of the index, which has a file for each transcript."""
+    return os.path.join(own_folder, "index")
+
+
+def index_name(path: str) -> str:
+    """A transcript's name in the index. Two that have the same one only cost each other time."""
+    spelt = path.encode(errors="surrogatepass")
+    return f"{zlib.crc32(spelt):08x}{zlib.adler32(spelt):08x}"
+
+
+def keep_in_index(disk: Disk, own_folder: str, paths: Iterable[str]) -> None:
+    """Make the index forget every transcript but these."""
+    folder = index_folder(own_folder)
+    with suppress(OSError):
+        if names := disk.names(folder):
+            wanted = set(map(index_name, paths))
+            for name in (each for each in names if each.partition(".")[0] not in wanted):
+                with suppress(OSError):
+                    own_files.remove(disk, os.path.join(folder, name))

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ccs.claude.desktop.rows import Row
 from ccs.claude.transcript.facts import Transcript
@@ -16,6 +16,8 @@ class Session:
         self.transcript_id = self.transcript.id if self.transcript else transcript_id
         self.id = (self.transcript_id or rows[0].id).lower()
         self.machine: str | None = None  # set only for a session that is read from the library
+        # For such a session, the path at which to read each file, by its path in the copy.
+        self.library_files: Callable[[], dict[str, str]] = dict
         moments = [row.facts.last_activity or 0 for row in rows]
         self.last_activity = max(moments + [copy.last_activity for copy in copies])
 

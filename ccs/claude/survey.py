@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ccs.claude import paths
 from ccs.claude.belongings import Place, folders_in
-from ccs.claude.cache import Cache, Shelf
+from ccs.claude.cache import Cache, Shelf, keep_in_index
 from ccs.claude.desktop.rows import Row, RowFacts, read_row_facts
 from ccs.claude.desktop.sidebars import UUID, Sidebar, SidebarScan
 from ccs.claude.documents import Document, read_document
@@ -18,7 +18,7 @@ from ccs.claude.running.open_sessions import LiveSessions, live_sessions
 from ccs.claude.running.processes import Process
 from ccs.claude.session_map import SessionMap
 from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
-from ccs.claude.transcript.messages import prose_turns
+from ccs.claude.transcript.messages import turn_ids
 from ccs.claude.transcript.projects import Projects, released_as_deleted
 from ccs.messages import DAY_MS
 from journal import Drop, PackedDisk, Stat, Vouch, file_digest, holds, parse_private_name
@@ -52,6 +52,7 @@ class Survey(SessionMap):
         if cache:
             self.projects = Projects(disk, self.profile, cache.transcripts)
             cache.save()
+            keep_in_index(disk, locations.own, (copy.path for copy in self.projects.copies))
         elif focus:
             rows = (row for sidebar in self.all_sidebars for row in sidebar.rows)
             own = (row for row in rows if row.facts.opens == focus.id.lower())
@@ -173,10 +174,10 @@ class Survey(SessionMap):
         """The transcript with its facts read again from the file, bypassing the cache."""
         return transcript._replace(facts=read_transcript_facts(self.disk, transcript.path))
 
-    def turn_ids(self, transcript_id: str | None) -> set[str | None]:
+    def turn_ids(self, transcript_id: str | None) -> set[str]:
         """The ids of a transcript's messages that have prose. Empty if it is gone."""
         copies = self.projects.transcripts.get(transcript_id or "", [])
-        return {turn.uuid for copy in copies for turn in prose_turns(self.disk.open(copy.path))}
+        return {each for copy in copies for each in turn_ids(self.disk, copy.path)}
 
     def digest(self, path: str, size: int | None = None) -> str | None:
         """The digest of a file, or of its first `size` bytes. None if it is missing."""

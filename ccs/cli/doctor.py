@@ -6,8 +6,8 @@ import os
 from itertools import groupby
 
 from ccs import api
-from ccs.cli.changes import changing
-from ccs.cli.command import DONE, REFUSED, Call, Command, flag, value
+from ccs.cli.changes import carry_out
+from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, value
 from ccs.cli.output import Output
 from ccs.cli.sidebars import LIVE
 from ccs.messages import NO_SIDEBAR, count
@@ -38,7 +38,9 @@ def _accounts(call: Call) -> int:
 
 
 def _doctor(call: Call) -> int:
-    out, findings = call.out, api.diagnose(call.workspace)
+    out = call.out
+    with out.progress() as progress:
+        findings = api.diagnose(call.workspace, progress)
     out.document({"findings": [each.as_finding() for each in findings]})
     gone = [finding for finding in findings if finding.kind == "directory_gone"]
     out.redactor.learn(path for finding in gone for path in (finding.path, finding.likely))
@@ -63,6 +65,19 @@ def _show_alike(out: Output, findings: list[api.Diagnosis], *, is_problem: bool)
         out.line(f"  and {len(findings) - len(shown):,} more like these; --verbose shows them")
 
 
+def _repair(call: Call) -> int:
+    args = call.args
+    with call.out.progress() as progress:
+        plan = api.plan_repair(
+            call.workspace,
+            store=args.store,
+            live=args.live,
+            include_cli=args.include_cli,
+            progress=progress,
+        )
+    return carry_out(call, plan)
+
+
 def _trust_signed_helper(call: Call) -> int:
     if call.args.on or call.args.off:
         api.trust_signed_helper(call.workspace, call.args.on)
@@ -84,16 +99,15 @@ COMMANDS = [
     Command(
         "doctor", "explain what is wrong and how to mend it", "ccs doctor --anonymize", run=_doctor
     ),
-    changing(
+    Command(
         "repair",
         "mend what doctor found, and bring lost sessions back into the sidebar",
         "ccs repair --apply",
         value("--store", "SIDEBAR", "mend only this sidebar's rows, and build new ones there"),
         LIVE,
         flag("--include-cli", "also build rows for sessions started in a terminal"),
-        plan=lambda space, args: api.plan_repair(
-            space, store=args.store, live=args.live, include_cli=args.include_cli
-        ),
+        APPLY,
+        run=_repair,
     ),
     Command(
         "trust-signed-helper",

@@ -15,7 +15,7 @@ from ccs.cli.command import DONE, SESSION, Call, Command, flag, value
 from ccs.cli.listing import library_suffix
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
-from ccs.messages import count, quoted, short
+from ccs.messages import argument, count, quoted, short
 from ccs.views import units
 from ccs.views.lines import SPEAKERS
 
@@ -73,14 +73,36 @@ def _show_result(out: Output, result: api.SearchResult) -> None:
 
 def _show(call: Call) -> int:
     out, session = call.out, api.session_detail(call.workspace, call.args.session, call.out.warn)
-    turns = api.turns(call.workspace, session, out.warn)
-    if call.args.all and not out.json:
-        out.paged(_markdown(out, session, turns))
+    reading, everything = api.reading(call.workspace, session, out.warn), call.args.all
+    # A program gets the turns of every thread, unless it asks for one.
+    number = 1 if call.args.thread is None and not out.json else call.args.thread
+    turns = reading.turns(number)
+    others = _other_threads(out, session, reading.threads, number)
+    if everything and not out.json:
+        out.paged(_markdown(out, session, turns, others))
         return DONE
-    shown, total = _ends_of(turns, keep=None if call.args.all else _TURNS_AT_EACH_END)
-    out.document({**msgspec.structs.asdict(session), "turns": shown, "turn_count": total})
-    out.paged(_overview(out, session, shown, total))
+    shown, total = _ends_of(turns, keep=None if everything else _TURNS_AT_EACH_END)
+    counts = {"turn_count": total, "threads": reading.threads, "turns_at_stake": reading.at_stake}
+    out.document({**msgspec.structs.asdict(session), "turns": shown, **counts})
+    out.paged(_overview(out, session, shown, total, others))
     return DONE
+
+
+def _other_threads(
+    out: Output, session: api.SessionDetail, threads: list[api.Thread], shown: int | None
+) -> list[str]:
+    lines = []
+    for thread in (each for each in threads if each.number != shown):
+        words = printable(out.redactor.said(thread.first_words))
+        length = count(thread.turns, "turn") + " of its own" * (thread.number > 1)
+        age = f", {units.age(thread.last_at)}" if thread.last_at else ""
+        resumed = ", which a resume takes" * (thread.number == 1)
+        lines.append(f"Thread {thread.number}{resumed} ({length}{age}): “{words}”")
+    if lines:
+        example = next(each.number for each in threads if each.number != shown)
+        hint = f"`ccs show {argument(short(session.id))} --thread {example}` prints that thread."
+        lines.append(out.redactor.message(hint))
+    return lines
 
 
 def _ends_of(turns: Iterator[api.Turn], keep: int | None) -> tuple[list[api.Turn], int]:
@@ -90,7 +112,7 @@ def _ends_of(turns: Iterator[api.Turn], keep: int | None) -> tuple[list[api.Turn
 
 
 def _overview(
-    out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int
+    out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int, others: list[str]
 ) -> Iterator[str]:
     say = out.redactor.message
     yield say(f"{session.id} {quoted(session.title, longest=300)}")
@@ -114,6 +136,8 @@ def _overview(
             yield from ("", f"({count(total - len(turns), 'more turn')}; --all shows them)")
         text = turn.text[:_LONGEST_TURN] + "…" * (len(turn.text) > _LONGEST_TURN)
         yield from ("", f"{SPEAKERS[turn.role]}:", *(f"  {line}" for line in _lines(out, text)))
+    if others:
+        yield from ("", "The conversation also went another way:", *(f"  {o}" for o in others))
     if session.resume:
         heading = "To bring it here:" if session.machine else "To resume it:"
         yield from ("", heading, f"  {_next_command(out, session)}")
@@ -129,7 +153,9 @@ def _next_command(out: Output, session: api.SessionDetail) -> str:
     return out.redactor.said(printable(session.resume or ""))
 
 
-def _markdown(out: Output, session: api.SessionDetail, turns: Iterable[api.Turn]) -> Iterator[str]:
+def _markdown(
+    out: Output, session: api.SessionDetail, turns: Iterable[api.Turn], others: list[str]
+) -> Iterator[str]:
     yield f"# {out.redactor.title(' '.join((session.title or 'Untitled').split()))}"
     if session.size is None:
         yield from ("", f"The transcript is {_absence(session)}, so there is nothing to show.")
@@ -139,6 +165,8 @@ def _markdown(out: Output, session: api.SessionDetail, turns: Iterable[api.Turn]
         yield from ("", f"## {SPEAKERS[role]}")
         for turn in run:
             yield from ("", *_with_fences_closed(_lines(out, turn.text)))
+    if others:
+        yield from ("", "## Other threads", "", *(f"- {o}" for o in others[:-1]), "", others[-1])
 
 
 def _lines(out: Output, text: str) -> list[str]:
@@ -173,6 +201,7 @@ COMMANDS = [
         "ccs show 1a2b3c4d --all",
         SESSION,
         flag("--all", "print the whole conversation as Markdown"),
+        value("--thread", "N", "print this thread, not the one that a resume takes", type=int),
         run=_show,
     ),
 ]

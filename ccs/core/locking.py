@@ -73,7 +73,7 @@ def _no_journal(journal: Journal, reason: str) -> Problem:
 
 
 def _sweep_drafts(journal: Journal) -> None:
-    inner = (os.path.join(journal.folder, name) for name in ("snapshots", "queue"))
+    inner = (os.path.join(journal.folder, name) for name in ("snapshots", "queue", "index"))
     for folder in (journal.folder, *inner):
         own_files.sweep_drafts(journal.disk, folder, _is_running)
 

@@ -16,6 +16,7 @@ from ccs.doctor import (
     misfiled,
     rows,
     setup,
+    threads,
     unlisted,
 )
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
@@ -25,13 +26,14 @@ from ccs.library.library import library_if_any
 from ccs.messages import REPAIR, count
 from ccs.sidebars.signed_in import require_writable
 from ccs.stored import Settings
-from journal import Log, UnreadableLog
+from journal import Log, Progress, UnreadableLog, quiet
 
 # In the order of the report, the most serious first.
 CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
     expiring.check_backup,
     setup.check_readable,
     leftovers.check,
+    threads.check,
     rows.check_damage,
     misfiled.check,
     lost_folders.check,
@@ -46,11 +48,11 @@ CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
 MENDS: tuple[Callable[[Mending], None], ...] = (leftovers.mend, rows.mend, misfiled.mend)
 
 
-def diagnose(workspace: Workspace) -> list[Diagnosis]:
+def diagnose(workspace: Workspace, progress: Progress = quiet) -> list[Diagnosis]:
     """Find what is wrong, problems first, with fixes that a front end can word for itself."""
     found = workspace.journal().operations()
     untidy = any(isinstance(operation, UnreadableLog) or operation.kept for operation in found)
-    checkup = _begin(workspace, workspace.survey(), found, thorough=untidy)
+    checkup = _begin(workspace, workspace.survey(), found, progress, thorough=untidy)
     failing = trouble(workspace, checkup.survey, thorough=True)
     checkup = checkup._replace(backup_trouble=failing)
     # Half-moved, a session looks wrong in ways that recovery puts right.
@@ -78,14 +80,16 @@ def plan_repair(
     store: str | None = None,
     live: str | None = None,
     include_cli: bool = False,
+    progress: Progress = quiet,
 ) -> Plan:
     """Plan one operation that mends all it can. New rows go to `store`, or the signed-in one."""
     survey = survey_to_change(workspace)
-    checkup = _begin(workspace, survey, workspace.journal().unfinished(), thorough=True)
+    checkup = _begin(workspace, survey, workspace.journal().unfinished(), progress, thorough=True)
     settings = checkup.settings
     named = [] if store is None else [require_writable(choose_sidebar(survey, store))]
     mending = _mend(checkup, named or survey.sidebars)
     lost_transcripts.mend(mending, settings.maps)
+    threads.mend(mending)
     unlisted.mend(mending, store, live, include_cli)
     lost_folders.advise(mending)
     plan = mending.plan
@@ -95,7 +99,12 @@ def plan_repair(
 
 
 def _begin(
-    workspace: Workspace, survey: Survey, found: list[Log | UnreadableLog], *, thorough: bool
+    workspace: Workspace,
+    survey: Survey,
+    found: list[Log | UnreadableLog],
+    progress: Progress,
+    *,
+    thorough: bool,
 ) -> Checkup:
     unfinished = [operation for operation in found if not operation.finished]
     left = left_behind(workspace, survey, {each.op_id for each in unfinished}, thorough=thorough)
@@ -105,6 +114,7 @@ def _begin(
         left,
         library_if_any(workspace),
         workspace.stores.load_or_empty(Settings),
+        threads.health_of_all(survey, progress),
     )
 
 

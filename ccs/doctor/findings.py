@@ -1,10 +1,11 @@
 """What a check reports, what it may look at, and what a mend may add to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
+from ccs.claude.conversation.tree import Health
 from ccs.claude.desktop.sidebars import Sidebar
 from ccs.claude.survey import Survey
 from ccs.core.plan import Plan
@@ -29,6 +30,7 @@ class _Found(Struct, Generic[Fix]):
     path: str | None = None
     session_id: str | None = None
     likely: str | None = None  # where a directory that is gone may be now
+    turns: int | None = None  # how many a resume would leave out
 
 
 class Finding(_Found[str]):
@@ -51,6 +53,7 @@ class Checkup(NamedTuple):
     leftovers: Leftovers
     library: Library | None
     settings: Settings
+    health: Mapping[str, Health | OSError]  # by the path of each transcript
     backup_trouble: Problem | None = None
 
 

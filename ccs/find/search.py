@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -11,17 +9,16 @@ from msgspec import Struct, field
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript, epoch_ms
-from ccs.claude.transcript.lines import OVERSIZED, blocks, decode_line
-from ccs.claude.transcript.messages import Message
+from ccs.claude.transcript.lines import OVERSIZED
 from ccs.core.workspace import Workspace
 from ccs.find import listing
+from ccs.find.hits import Hit, Scanner
 from ccs.find.listing import SessionSummary, Warn, ignore_warning
 from ccs.find.needle import Needle
 from ccs.messages import refuse, suggest, why
 
 MOST_MATCHES = 10
 _CONTEXT = 60
-_BLOCK = 256 << 10  # small enough to stay in the processor's cache between passes
 
 
 class Match(Struct):
@@ -34,40 +31,8 @@ class Match(Struct):
     end: int
 
 
-class _Hit(NamedTuple):
-    """A matching message without its excerpt, which is worked out only if it is shown."""
-
-    role: str
-    timestamp: str | None
-    text: str
-
-    def match(self, needle: Needle) -> Match:
-        return _match(self, *needle.locate(self.text))
-
-
-class _ToolBody(Struct):
-    content: Any = None
-
-
-class _ToolLine(Struct):
-    message: _ToolBody | None = None
-
-
-def _hits(
-    file: BinaryIO, needle: Needle, tools: bool, on_oversized: Callable[[], Any]
-) -> Iterator[_Hit]:
-    for block in blocks(file, _BLOCK, on_oversized):
-        for raw in needle.candidates(block):
-            line = decode_line(raw, Message)
-            if line is None or line.type not in ("user", "assistant"):
-                continue
-            if needle.is_in(prose := line.prose):
-                yield _Hit(line.role, line.timestamp, prose)
-            elif tools and (text := next(filter(needle.is_in, _tool_texts(raw)), None)):
-                yield _Hit("tool", line.timestamp, text)
-
-
-def _match(hit: _Hit, text: str, start: int, end: int) -> Match:
+def _match(hit: Hit, needle: Needle) -> Match:
+    text, start, end = needle.locate(hit.text)
     left, right = max(0, start - _CONTEXT), end + _CONTEXT
     before, found, after = (
         re.sub(r"\s+", " ", part) for part in (text[left:start], text[start:end], text[end:right])
@@ -75,24 +40,6 @@ def _match(hit: _Hit, text: str, start: int, end: int) -> Match:
     before = "…" * (left > 0) + before
     excerpt = before + found + after + "…" * (right < len(text))
     return Match(hit.role, epoch_ms(hit.timestamp), excerpt, len(before), len(before) + len(found))
-
-
-def _tool_texts(raw: bytes) -> Iterator[str]:
-    line = decode_line(raw, _ToolLine)
-    content = line.message.content if line and line.message else None
-    pending = [
-        block.get(key)
-        for block in (content if isinstance(content, list) else ())
-        if isinstance(block, dict) and block.get("type") in ("tool_use", "tool_result")
-        for key in ("name", "input", "content")
-    ]
-    for item in pending:
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, list):
-            pending += item
-        elif isinstance(item, dict) and item.get("type") != "image":
-            pending += [value for key, value in item.items() if key != "type"]
 
 
 class SearchResult(SessionSummary, kw_only=True):
@@ -123,11 +70,12 @@ def search(
             f"No session is in {workspace.spellings(project)[0]} or below it. See "
             f"{suggest('list')}."
         )
+    scanner = Scanner(survey, needle, warn, tools=tools)
     for done, session in enumerate(sessions):
         progress(done, len(sessions))
         # If a session is in several folders, report only the first copy that matches.
         for copy in sorted(session.copies, key=lambda copy: copy is not session.transcript):
-            matches, total = _search_copy(survey, session, copy, needle, tools, warn)
+            matches, total = _search_copy(survey, scanner, session, copy, warn)
             if matches:
                 summary = msgspec.structs.asdict(_summarize_copy(survey, session, copy))
                 yield SearchResult(**summary, matches=matches, match_count=total)
@@ -144,18 +92,16 @@ def _summarize_copy(survey: Survey, session: Session, copy: Transcript) -> Sessi
 
 
 def _search_copy(
-    survey: Survey, session: Session, copy: Transcript, needle: Needle, tools: bool, warn: Warn
+    survey: Survey, scanner: Scanner, session: Session, copy: Transcript, warn: Warn
 ) -> tuple[list[Match], int]:
     matches: list[Match] = []
     total = 0
-    oversized = partial(warn, f"{copy.path}: {OVERSIZED}")
     if copy.facts.warning and copy.facts.warning != OVERSIZED:
         warn(f"{copy.path}: {copy.facts.warning}")
     try:
-        with survey.disk.open(copy.path) as file:
-            for total, hit in enumerate(_hits(file, needle, tools, oversized), 1):
-                if total <= MOST_MATCHES:
-                    matches.append(hit.match(needle))
+        for total, hit in enumerate(scanner.hits(session, copy), 1):
+            if total <= MOST_MATCHES:
+                matches.append(_match(hit, scanner.needle))
     except OSError as error:
         if copy.path not in survey.projects.unreadable:
             warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")

@@ -1,27 +1,12 @@
-"""Describes one session and reads its turns, for `ccs show`."""
-
-from collections.abc import Iterator
-from functools import partial
+"""Describes one session, for `ccs show`."""
 
 import msgspec
 from msgspec import Struct
 
-from ccs.claude.transcript.facts import epoch_ms
-from ccs.claude.transcript.lines import OVERSIZED
-from ccs.claude.transcript.messages import prose_turns
 from ccs.core.choosing import choose_session
 from ccs.core.workspace import Workspace
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
-from ccs.library.library import library_if_any
 from ccs.messages import COMMAND_LINE, SEE_DOCTOR, argument, short, suggest
-
-
-class Turn(Struct):
-    """The prose of one message, with its role and its time in epoch milliseconds."""
-
-    role: str
-    at: int | None
-    text: str
 
 
 class RowSummary(Struct):
@@ -68,21 +53,3 @@ def resume_command(session: SessionSummary) -> str | None:
         return COMMAND_LINE.fix(suggest("library restore", short(session.session_id), apply=True))
     resume = f"claude --resume {argument(session.session_id)}"
     return f"cd {argument(session.cwd)} && {resume}" if session.cwd else resume
-
-
-def turns(
-    workspace: Workspace, session: SessionSummary, warn: Warn = ignore_warning
-) -> Iterator[Turn]:
-    """Yield the session's prose messages in order, without loading the whole transcript."""
-    if path := session.path or _packed_path(workspace, session):
-        oversized = partial(warn, f"{path}: {OVERSIZED}")
-        for line in prose_turns(workspace.disk.open(path), oversized):
-            yield Turn(line.role, epoch_ms(line.timestamp), line.prose)
-
-
-def _packed_path(workspace: Workspace, session: SessionSummary) -> str | None:
-    if session.machine and (library := library_if_any(workspace)):
-        for copies in library.copies_where(lambda each: each == session.id.lower()).values():
-            for copy in (each for each in copies if each.machine == session.machine):
-                return library.store.path_of(copy, copy.record.transcript)
-    return None

@@ -4,6 +4,7 @@ from ccs import api
 from ccs.gui.page import Desk
 from ccs.gui.widgets import Reader, moment
 from ccs.gui.work import Lane
+from ccs.messages import count
 from ccs.views.lines import GAP, SPEAKERS, Line
 
 _MOST_CHARACTERS = 200_000
@@ -48,7 +49,11 @@ class Conversation(Reader):
         if session.size is None:
             lines.append(("plain", "Its transcript is not on this machine."))
         room, workspace = _MOST_CHARACTERS, self._desk.open_workspace()
-        for turn in api.turns(workspace, session, lambda why: lines.append(("quiet", why))):
+        reading = api.reading(workspace, session, lambda why: lines.append(("quiet", why)))
+        if others := len(reading.threads) - 1:
+            rest = f"`ccs show` in a terminal lists {count(others, 'other thread')}."
+            lines += [("quiet", f"This is the thread that a resume takes. {rest}"), GAP]
+        for turn in reading.turns(1):
             speaker = SPEAKERS[turn.role]
             lines.extend([("strong", speaker), ("plain", turn.text[:room]), GAP])
             room -= len(turn.text)

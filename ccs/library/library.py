@@ -152,6 +152,7 @@ def _as_session(survey: Survey, store: LibraryStore, copy: LibraryCopy) -> Sessi
     local = survey.session_by_id.get(record.id.lower())
     session = Session(record.id, [transcript], local.rows if local else [])
     session.machine = copy.machine
+    session.library_files = lambda: {each.path: store.path_of(copy, each) for each in record.files}
     return session
 
 

@@ -11,7 +11,13 @@ from ccs.messages import count, quoted
 Style = Literal["plain", "strong", "quiet", "warning"]
 Line = tuple[Style, str]
 GAP: Line = ("plain", "")
-SPEAKERS = {"user": "You", "assistant": "Claude", "tool": "Tool", "summary": "Summary"}
+SPEAKERS = {
+    "user": "You",
+    "assistant": "Claude",
+    "tool": "Tool",
+    "summary": "Summary",
+    "subagent": "Subagent",
+}
 _FEW_FILES = 12
 _LONG_PLAN = 30  # lines
 _BY_PROJECT = ("backup", "restore")

@@ -14,9 +14,9 @@ from journal.disk.private_names import public_name
 from journal.packs.names import SEALED, BadPack
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 _WRITING: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 2,

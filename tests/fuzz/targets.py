@@ -12,7 +12,7 @@ from ccs.claude.belongings import Place, folders_in
 from ccs.claude.desktop.rows import as_utf8, read_row_facts
 from ccs.claude.documents import Document
 from ccs.claude.transcript.facts import read_transcript_facts, worktree_state
-from ccs.claude.transcript.messages import message_ids, prose_turns
+from ccs.claude.transcript.messages import message_ids, turn_ids
 from ccs.claude.transcript.outline import Outline
 from ccs.claude.transcript.stamps import worktree_stamp
 from ccs.demo.made_up import made_up_id
@@ -84,7 +84,7 @@ def transcript(data):
     for time in filter(None, (facts.created_at, facts.last_message_at)):
         _assert_can_be_shown(time)
     ids = message_ids(disk, path)
-    assert {turn.uuid for turn in prose_turns(disk.open(path))} <= set(ids)
+    assert turn_ids(disk, path) <= set(ids)
     assert list(Outline(disk, path).ids) == list(map(hash, ids))
     # A move writes this state again, in a stamp that must stay one line.
     stamp = worktree_stamp(SESSION_ID, worktree_state(disk, path))

@@ -23,7 +23,7 @@ IFF_UP = 1
 
 
 class MockModel(HTTPServer):
-    """Makes the scripted tool calls, one a turn, then answers in words."""
+    """Gives the scripted answers, one for each request, and then `REPLY`."""
 
     def __init__(self, calls):
         super().__init__(("127.0.0.1", 0), MessagesEndpoint)
@@ -31,16 +31,24 @@ class MockModel(HTTPServer):
         self.requests = []
 
     def answer(self, request):
-        """The block that opens the reply, its content, and why the model stops."""
+        """The blocks of the reply: each is a text, or a tool and its input."""
         self.requests.append(request)
         # The CLI's side requests, such as the one for a title, offer no tools.
-        call = self.calls.pop(0) if self.calls and request.get("tools") else None
-        if call is None:
-            return {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}, "end_turn"
-        name, arguments = call
-        opening = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
-        content = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-        return opening, content, "tool_use"
+        call = (self.calls.pop(0) if self.calls and request.get("tools") else None) or REPLY
+        return blocks_of(call)
+
+
+def blocks_of(answer):
+    return [answer] if isinstance(answer, str) or isinstance(answer[-1], dict) else answer
+
+
+def events_of(block):
+    """What opens a block, and its content."""
+    if isinstance(block, str):
+        return {"type": "text", "text": ""}, {"type": "text_delta", "text": block}
+    name, arguments = block
+    opening = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
+    return opening, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
 
 
 class MessagesEndpoint(BaseHTTPRequestHandler):
@@ -50,7 +58,8 @@ class MessagesEndpoint(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         request = json.loads(body)
-        opening, content, stop_reason = self.server.answer(request)
+        blocks = self.server.answer(request)
+        stop_reason = "end_turn" if isinstance(blocks[-1], str) else "tool_use"
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {
             "type": "message",
@@ -64,9 +73,10 @@ class MessagesEndpoint(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         self.emit("message_start", message=message)
-        self.emit("content_block_start", index=0, content_block=opening)
-        self.emit("content_block_delta", index=0, delta=content)
-        self.emit("content_block_stop", index=0)
+        for index, (opening, content) in enumerate(map(events_of, blocks)):
+            self.emit("content_block_start", index=index, content_block=opening)
+            self.emit("content_block_delta", index=index, delta=content)
+            self.emit("content_block_stop", index=index)
         self.emit("message_delta", delta={"stop_reason": stop_reason}, usage=usage)
         self.emit("message_stop")
 

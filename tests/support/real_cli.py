@@ -118,9 +118,11 @@ class RealCli:
         """Send one prompt from `directory`.
 
         `calls` are the (tool, input) pairs that the model makes before it answers, and they are
-        allowed. A None among them is an answer in words, which is how a subagent ends.
+        allowed. A None among them is an answer in words, which is how a subagent ends. A string
+        is an answer in those words, and a list is one reply with several of these.
         """
-        allowed = [f"--allowedTools={call[0]}" for call in calls if call]
+        blocks = (block for call in calls if call for block in mock_api.blocks_of(call))
+        allowed = [f"--allowedTools={block[0]}" for block in blocks if not isinstance(block, str)]
         cli = [bundled_binary(), "--print", "--output-format=json", *allowed, *flags]
         with tempfile.TemporaryDirectory() as exchange:
             with self._running(cli, directory, exchange, calls) as child:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from ccs.claude.transcript.lines import decode_line
+from ccs.claude.transcript.lines import MEND_MARK
+from ccs.claude.transcript.salvage import records_in
 from journal import Disk, is_bookkeeping
 
 
@@ -27,7 +28,7 @@ def continuation(disk: Disk, first: str, second: str) -> int | None:
     # `first` has all before the offset, and a resume still sees its turns with the rest appended.
     offset = _shared_start(disk, first, second)
     with disk.open(first) as file:
-        known, end = _ids_and_end(_links(file))
+        known, end = _ids_and_end(_links(line for line in file if MEND_MARK not in line))
     with disk.open(second) as file:
         file.seek(offset)
         leaves = []
@@ -75,7 +76,7 @@ def _shared_start(disk: Disk, first: str, second: str) -> int:
 
 
 def _links(lines: Iterable[bytes]) -> Iterator[_Link]:
-    links = filter(None, (decode_line(line, _Link) for line in lines))
+    links = (link for line in lines for link in records_in(line, _Link))
     return (link for link in links if not link.is_sidechain)
 
 

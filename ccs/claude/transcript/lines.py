@@ -7,6 +7,9 @@ from journal import codec
 
 T = TypeVar("T")
 LONGEST_LINE = 64 << 20
+# The key that marks each line of a mend. Such a line is no news: its record is there already.
+MEND_KEY = "ccsMend"
+MEND_MARK = b'"%b"' % MEND_KEY.encode()
 OVERSIZED = "a line over 64 MiB was passed over"
 
 
@@ -44,15 +47,17 @@ def line_around(block: bytes, position: int) -> tuple[int, int]:
 
 def lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
     """Yield the lines of `block` that contain `needle`."""
+    from stringzilla import find  # several times as fast as the method of bytes
+
     end = 0
-    while (position := block.find(needle, end)) >= 0:
+    while (position := find(block, needle, end)) >= 0:
         start, end = line_around(block, position)
         yield block[start:end]
 
 
 def last_lines_with(block: bytes, needle: bytes) -> Iterator[bytes]:
     """As `lines_with`, but from the last line to the first."""
-    from stringzilla import rfind  # several times as fast as the method of bytes
+    from stringzilla import rfind
 
     start = len(block)
     while (position := rfind(block, needle, 0, start)) >= 0:

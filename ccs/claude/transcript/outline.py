@@ -4,8 +4,9 @@ from array import array
 from codecs import BOM_UTF8
 from enum import Enum
 
-from ccs.claude.transcript.lines import blocks, decode_line, lines_with
+from ccs.claude.transcript.lines import MEND_MARK, blocks, lines_with
 from ccs.claude.transcript.messages import MessageId
+from ccs.claude.transcript.salvage import records_in
 from journal import Disk
 
 
@@ -23,7 +24,11 @@ def message_lines(disk: Disk, path: str, start: int = 0) -> set[int]:
     with disk.open(path) as file:
         file.seek(start)
         lines = (line for block in blocks(file) for line in lines_with(block, b'"uuid"'))
-        return {hash(line.removeprefix(BOM_UTF8).strip(b"\0\r")) for line in lines}
+        return {
+            hash(line.removeprefix(BOM_UTF8).strip(b"\0\r"))
+            for line in lines
+            if MEND_MARK not in line
+        }
 
 
 class Outline:
@@ -33,16 +38,24 @@ class Outline:
         """Read the file's first `size` bytes, or all. The hashes are valid in this process only."""
         self.ids = array("q")
         self._ends = array("q")
+        self.is_mended = False
         with disk.open(path) as file:
             for block in blocks(file):
-                end = file.tell() - len(block)
+                end, has_mend = file.tell() - len(block), any(lines_with(block, MEND_MARK))
                 for raw in block.split(b"\n"):
                     end += len(raw) + 1
                     if size is not None and end > size + 1:
                         return
-                    if b'"uuid"' in raw and (line := decode_line(raw, MessageId)) and line.uuid:
-                        self.ids.append(hash(line.uuid))
-                        self._ends.append(end)
+                    if has_mend and MEND_MARK in raw:
+                        self.is_mended = True
+                    elif b'"uuid"' in raw:
+                        self._add(raw, end)
+
+    def _add(self, raw: bytes, end: int) -> None:
+        for line in records_in(raw, MessageId):
+            if line.uuid:
+                self.ids.append(hash(line.uuid))
+                self._ends.append(end)
 
     def holds(self, other: "Outline") -> bool:
         """Whether this copy has every message of `other`."""

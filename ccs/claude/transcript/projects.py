@@ -45,6 +45,11 @@ class Projects:
             except OSError as error:
                 self.unreadable[folder] = why(error)
 
+    @property
+    def copies(self) -> list[Transcript]:
+        """Every transcript file."""
+        return [copy for copies in self.transcripts.values() for copy in copies]
+
     def folder_for(self, directory: str) -> str:
         """The folder for a directory's sessions, spelled as in `names` if it has other names."""
         if directory not in self._for_directory:
@@ -126,7 +131,8 @@ class Projects:
             self.unreadable[path] = "it is a link or a folder, not a file"
             return
         try:
-            facts = self._shelf.get(path, stat, partial(read_transcript_facts, self._disk, path))
+            read = partial(read_transcript_facts, self._disk, path, briefly=bool(self._only))
+            facts = self._shelf.get(path, stat, read)
         except OSError as error:
             self.unreadable[path] = why(error)
             facts = TranscriptFacts()

@@ -2,8 +2,18 @@
 
 from typing import Any
 
-from ccs.claude.transcript.facts import worktree_state
+from msgspec import Struct
+
+from ccs.claude.transcript.facts import WINDOW, worktree_state
+from ccs.claude.transcript.lines import decode_line
 from journal import Disk, codec
+
+# The CLI looks for these only near the end of a transcript.
+_READ_AT_THE_END = ("relocated", "custom-title", "ai-title", "tag")
+
+
+class _Typed(Struct):
+    type: str = ""
 
 
 def relocation_stamp(session_id: str, directory: str) -> bytes:
@@ -25,6 +35,21 @@ def filing_stamps(disk: Disk, source: str, session_id: str, directory: str) -> b
     """The lines that send a resume to `directory`, whatever place the lines of `source` name."""
     left = worktree_stamp(session_id, None) if worktree_state(disk, source) else b""
     return left + relocation_stamp(session_id, directory)
+
+
+def displaced_stamps(disk: Disk, path: str, size: int, added: int) -> bytes:
+    """The lines to repeat after `added` more bytes, so that the CLI still finds them."""
+    with disk.open(path) as file:
+        start = file.seek(max(0, size - WINDOW))
+        lines = file.read(size - start).splitlines(keepends=True)
+    last = {}
+    for line in lines:
+        if (record := decode_line(line, _Typed)) and record.type in _READ_AT_THE_END:
+            last[record.type] = start, line.strip() + b"\n"
+        start += len(line)
+    again = b"".join(line for _, line in last.values())
+    reach = size + added + len(again) - WINDOW
+    return again if any(offset <= reach for offset, _ in last.values()) else b""
 
 
 def _stamp(record: dict[str, Any]) -> bytes:

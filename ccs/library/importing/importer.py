@@ -4,6 +4,7 @@ from functools import cached_property
 
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.outline import Outline, Relation
+from ccs.core.mending import MEND_STAYS, Mender
 from ccs.core.plan import About, Plan
 from ccs.library.importing.incoming import IncomingCopy
 from ccs.library.importing.places import Places
@@ -64,6 +65,7 @@ class Importer:
         self._rows = ImportedRows(plan, places.survey, seen)
         # By local id: the library file that this plan brings it up to.
         self._becomes: dict[str, str] = {}
+        self._mended_there: set[str] = set()  # by `seen_key`
 
     def take(self, copy: LibraryCopy, to_fork: Collection[str]) -> None:
         """Plan to import a copy, or skip or hold it. Pass a session's fullest copy first."""
@@ -107,8 +109,23 @@ class Importer:
             return None
         if local_id.lower() in self._becomes:
             return "already_here"
-        added = [self._add_side_files(copy, local_id), self._add_rows(copy, local_id)]
+        added = [
+            add(copy, local_id) for add in (self._add_mend, self._add_side_files, self._add_rows)
+        ]
         return None if any(added) else "already_here"
+
+    def _add_mend(self, copy: LibraryCopy, local_id: str) -> bool:
+        """Mend ours if theirs was mended. Their own lines could hide what was said here since."""
+        local = self._survey.session_by_id[local_id.lower()].transcript
+        if seen_key(copy) not in self._mended_there or not local or self._plan.touches(local.path):
+            return False
+        mender = Mender(self._survey, local)
+        if not (mender.tree.at_stake and mender.lines(mender.tree.intended)):
+            return False
+        self._seen.held.pop(seen_key(copy), None)  # so that a run that fails is tried again
+        effect = mender.effect(self._plan, mender.tree.intended)
+        self._add(copy, local_id, [effect], "the mend of its thread", stays=MEND_STAYS)
+        return True
 
     def _add_side_files(self, copy: LibraryCopy, local_id: str) -> bool:
         """Plan the side files that have changed, while the transcript has nothing to add."""
@@ -132,8 +149,10 @@ class Importer:
         # Skip the comparison if ours held this copy last time, and neither has changed.
         if self._seen.held.get(seen_key(copy)) == self._mark(digest, key):
             return Relation.SAME
-        theirs = self._library.store.fetch(copy, copy.record.transcript)
-        relation = Outline(survey.disk, path).relation_of(Outline(survey.disk, theirs))
+        theirs = Outline(survey.disk, self._library.store.fetch(copy, copy.record.transcript))
+        relation = Outline(survey.disk, path).relation_of(theirs)
+        if theirs.is_mended:
+            self._mended_there.add(seen_key(copy))
         if on_disk and relation in (Relation.SAME, Relation.BEHIND):
             self._seen.held[seen_key(copy)] = self._mark(digest, key)
         return relation

@@ -7,6 +7,7 @@ from ccs.claude.transcript.facts import Transcript
 from ccs.claude.transcript.outline import Outline, Relation
 from ccs.claude.transcript.stamps import filing_stamps
 from ccs.core.joining import TURNS_STAY, add_lines, add_turns
+from ccs.core.mending import Mender
 from ccs.core.plan import IDLE, Plan
 from ccs.library.files import is_named_after, local_path
 from ccs.library.importing.times import FreshTimes
@@ -150,6 +151,8 @@ class IncomingCopy:
         stamps = filing_stamps(survey.disk, source, local.id, directory)
         mtime_ns = max(self._mtime_for(file), local.stat.mtime_ns)
         part = range(theirs.end_of(ours), file.size)
+        if theirs.is_mended and (mender := Mender(survey, local, source, part)).tree.at_stake:
+            stamps = mender.lines(mender.tree.intended) + stamps
         self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
         self.stays = TURNS_STAY
         return part.start

@@ -1,0 +1,168 @@
+"""Keeps what the pass over each transcript found, so that only new lines are decoded again."""
+
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Struct
+from stringzilla import hash as checksum  # several times as fast as a CRC
+
+from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
+from ccs.claude.conversation.entries import Entry, Said, Stretch, stretches
+from ccs.claude.conversation.mend import health_of
+from ccs.claude.conversation.tree import Health, Tree
+from ccs.claude.transcript.facts import Transcript
+from journal import Disk, Progress, Stat, codec, quiet, zstd
+
+FORMAT = 1  # raise it when the same lines would be read or judged differently
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class _Part(Struct, array_like=True):
+    """A `Stretch`, compressed."""
+
+    end: int
+    checksum: int | None  # of its lines in the transcript
+    lines: int
+    damaged: list[int]
+    entries: bytes
+    said: bytes  # one on each line
+
+
+class _Stored(Struct):
+    key: StatKey | None = None
+    parts: list[_Part] = []
+
+
+class Conversation:
+    """All that one pass over a transcript yields."""
+
+    def __init__(self, parts: list[_Part], entries: list[Entry] | None = None) -> None:
+        self._parts, self._entries = parts, entries
+
+    def tree(self) -> Tree:
+        """Its threads and its damage."""
+        entries = self._entries or [each for part in self._parts for each in _entries_of(part)]
+        return Tree(entries, self._parts[-1].end if self._parts else 0)
+
+    def prose_blocks(self) -> Iterator[bytes]:
+        """What was said, as blocks of JSON lines of `Said`, to search without decoding."""
+        return (zstd.decompress(part.said) for part in self._parts)
+
+    def said(self) -> Iterator[Said]:
+        """What was said, in the order of the file. A record that was written again counts once."""
+        met = set()
+        for block in self.prose_blocks():
+            for said in (codec.decode(line, Said) for line in block.splitlines()):
+                if not said.id or (mark := hash((said.id, said.text))) not in met:
+                    met.add(mark if said.id else 0)
+                    yield said
+
+    @property
+    def damaged_lines(self) -> list[int]:
+        """The number of each line with remains that cannot be read."""
+        found: list[int] = []
+        first = 1
+        for part in self._parts:
+            found += (first + number for number in part.damaged)
+            first += part.lines
+        return found
+
+    @property
+    def has_oversized_line(self) -> bool:
+        """Whether a line was too long to read."""
+        return any(part.checksum is None for part in self._parts)
+
+
+def read_conversation(disk: Disk, path: str, size: int) -> Conversation:
+    """Read the first `size` bytes of a transcript, with no help from the index."""
+    with disk.open(path) as file:
+        return Conversation([*map(_packed, stretches(file, range(size)))])
+
+
+class Index:
+    """One private file for each of this machine's transcripts. A bad one costs only time."""
+
+    def __init__(self, disk: Disk, own_folder: str) -> None:
+        self._disk, self._own_folder = disk, own_folder
+        shapes = (_Part, Entry, Said, Health)
+        self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
+
+    def conversation(self, path: str, stat: Stat) -> Conversation:
+        """The conversation in a transcript, as long as it was when `stat` was taken."""
+        place = os.path.join(index_folder(self._own_folder), index_name(path))
+        saved, stored = CheckedFile(self._disk, place, self._seed), _Stored()
+        with suppress(ValueError):
+            stored = msgspec.msgpack.decode(saved.load(), type=_Stored)
+        key = settled_key(stat)
+        if key and key == stored.key:
+            return Conversation(stored.parts)
+        with self._disk.open(path) as file:
+            # The last part is read again, since its last line may have been unfinished.
+            parts = _unchanged(file, [p for p in stored.parts[:-1] if p.end <= stat.size])
+            entries: list[Entry] | None = None if parts else []
+            for stretch in stretches(file, range(parts[-1].end if parts else 0, stat.size)):
+                parts.append(_packed(stretch))
+                if entries is not None:
+                    entries += stretch.entries
+        if (current := _Stored(key, parts)) != stored:
+            saved.save(msgspec.msgpack.encode(current))
+        return Conversation(parts, entries)
+
+    def health(
+        self, transcripts: Collection[Transcript], progress: Progress = quiet
+    ) -> dict[str, Health | OSError]:
+        """How a resume of each would fare, or why it cannot be read, by its path."""
+        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), self._seed)
+        shelf: Shelf[Health] = Shelf({})
+        with suppress(ValueError):
+            shelf = Shelf(codec.decode(saved.load(), dict[str, tuple[StatKey, Health]]))
+        found: dict[str, Health | OSError] = {}
+        done, total = 0, sum(each.stat.size for each in transcripts)
+
+        def judge() -> Health:
+            progress("reading conversations", done, total)
+            conversation = self.conversation(path, stat)
+            return health_of(conversation.tree(), has_remains=bool(conversation.damaged_lines))
+
+        for _, path, stat, _ in transcripts:
+            try:
+                found[path] = shelf.get(index_name(path), stat, judge)
+            except OSError as error:
+                found[path] = error
+            done += stat.size
+        if shelf.changed:
+            saved.save(codec.encode(shelf.current))
+        return found
+
+
+def _unchanged(file: BinaryIO, parts: list[_Part]) -> list[_Part]:
+    """The parts with which the file still starts. Its size and times cannot tell."""
+    start = 0
+    for count, part in enumerate(parts):
+        if part.checksum is None or checksum(file.read(part.end - start)) != part.checksum:
+            return parts[:count]
+        start = part.end
+    return parts
+
+
+def _packed(stretch: Stretch) -> _Part:
+    try:
+        said = _encode_lines(stretch.said)
+    except UnicodeEncodeError:  # a lone surrogate
+        said = b"".join(codec.encode(each) + b"\n" for each in stretch.said)
+    return _Part(
+        stretch.end,
+        checksum(stretch.data) if stretch.data else None,
+        stretch.lines,
+        stretch.damaged,
+        zstd.compress(codec.encode(stretch.entries), 1),
+        zstd.compress(said, 1),
+    )
+
+
+def _entries_of(part: _Part) -> list[Entry]:
+    return codec.decode(zstd.decompress(part.entries), list[Entry])

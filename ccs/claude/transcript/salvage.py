@@ -1,0 +1,88 @@
+"""Finds the whole records on a line that is not one clean record."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from journal import codec
+
+S = TypeVar("S", bound=Struct)
+_OPENING = re.compile(r'\{\s*"')
+_BLANK = " \t\r\n"
+_CONTENT = re.compile(r"[^\s\0\ufeff]")
+_MOST_FAILURES = 100  # each costs a pass over the line
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(constant)
+
+
+_AS_THE_CLI = json.JSONDecoder(parse_constant=_refuse)
+_LENIENT = json.JSONDecoder(strict=False)
+
+
+class Salvage(NamedTuple):
+    """What a line holds. Claude Code reads at most one record of it, and only at its start."""
+
+    records: list[dict[str, Any]]
+    first_is_read: bool
+    has_remains: bool  # something on it is no whole record
+
+
+def salvage(line: bytes) -> Salvage:
+    """The records that can be told apart from NUL bytes, stubs of records and each other."""
+    text = line.decode(errors="replace").strip(_BLANK)
+    records: list[dict[str, Any]] = []
+    position = 0
+    with suppress(ValueError, RecursionError):
+        if text.startswith("{"):
+            first, position = _AS_THE_CLI.raw_decode(text)
+            records.append(first)
+    first_is_read, has_remains, failures = bool(records), False, 0
+    padded = _past_padding(text, position)
+    while failures < _MOST_FAILURES and (opening := _OPENING.search(text, position)):
+        start = opening.start()
+        try:
+            found, position = _LENIENT.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            failures, position = failures + 1, start + 1
+            continue
+        adjoins = start == padded
+        if _is_record(found) or (adjoins and "type" in found):
+            records.append(found)
+            has_remains, padded = has_remains or not adjoins, _past_padding(text, position)
+    return Salvage(records, first_is_read, has_remains or padded < len(text))
+
+
+def _past_padding(text: str, position: int) -> int:
+    found = _CONTENT.search(text, position)
+    return found.start() if found else len(text)
+
+
+def _is_record(found: dict[str, Any]) -> bool:
+    """Whether it is a record of its own, and not a part of the one that was cut off."""
+    return "type" in found and ("parentUuid" if "uuid" in found else "sessionId") in found
+
+
+def shaped(record: dict[str, Any], shape: type[S]) -> S:
+    """A record as `shape`, less any field of an unexpected type."""
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(record, shape)
+    fields = {}
+    for name in filter(record.__contains__, shape.__struct_encode_fields__):
+        with suppress(msgspec.ValidationError):
+            msgspec.convert({name: record[name]}, shape)
+            fields[name] = record[name]
+    return msgspec.convert(fields, shape)
+
+
+def records_in(line: bytes, shape: type[S]) -> list[S]:
+    """Every whole record on a line, damaged or not."""
+    try:
+        return [codec.decode(line, shape)]
+    except ValueError:
+        return [shaped(record, shape) for record in salvage(line).records]
