@@ -9,7 +9,8 @@ from ccs.cli.command import Command, flag, value
 
 # The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = (
-    "listing reading backup move sidebars mirror doctor history agent library completion demo"
+    "listing searching reading backup move sidebars mirror doctor history agent library "
+    "completion demo"
 )
 _LEVELS = 4  # as in `ccs library hook install`
 # Without a fixed width, argparse imports shutil and its compressors on every run.
