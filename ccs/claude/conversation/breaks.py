@@ -56,6 +56,8 @@ class Breaks:
             if not (is_repeat := identifier in written):
                 if latest is not entry and entry.parent:
                     self.earlier[identifier] = entry.parent
+                    if entry.parent not in records and latest.parent in written:  # it was mended
+                        self._stand_ins.setdefault(entry.parent, latest.parent)
                 if latest.parent == self._before and kind in MESSAGES:
                     walk_of.setdefault(identifier, walk)
                 elif not entry.aside:

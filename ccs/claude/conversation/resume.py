@@ -1,6 +1,7 @@
 """What Claude Code sends to the model on a resume. docs/claude-files.md has the rules."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -44,9 +45,10 @@ class Resume:
         self._named: str | None = None
         self.is_chosen = False  # the leaf stands as it is named, whatever lies below it
         self._boundaries: list[Entry] = []
-        self._kept_end: dict[str | None, str] = {}
+        self._is_relinked = False  # by a compaction that keeps messages
         self._load(entries, from_last_boundary)
-        self._apply_compaction()
+        if any(keeps_messages(each) and each.id in self.records for each in self._boundaries):
+            self._apply_compaction()
         self.tip = self._tip()
         self.chain = self._walk(self.tip) if self.tip else []  # from the tip backwards
         self.fails = not (self.chain or (self.is_chosen and not self._named))
@@ -75,10 +77,7 @@ class Resume:
 
     def _apply_compaction(self) -> None:
         """Put the messages that a compaction keeps after its summary, and forget all before it."""
-        records = self.records
-        if not any(keeps_messages(each) and each.id in records for each in self._boundaries):
-            return
-        boundary = self._boundaries[-1]
+        records, boundary = self.records, self._boundaries[-1]
         compaction = boundary.compaction or Compaction()
         kept = kept_by(compaction, records)
         if keeps_messages(boundary) and not (kept and all(each in records for each in kept)):
@@ -92,7 +91,7 @@ class Resume:
         self.records = records = {i: each for i, each in records.items() if i not in forgotten}
         if not kept:
             return
-        self._kept_end = {compaction.anchor: kept[-1]}
+        self._is_relinked = True
         for each in list(records.values()):
             was_cut = each.parent in forgotten and each.kind in MESSAGES
             if was_cut or each.parent == compaction.anchor:
@@ -101,22 +100,29 @@ class Resume:
             records[identifier] = structs.replace(records[identifier], parent=parent)
 
     def _tip(self) -> Entry | None:
-        records, leaf = self.records, self._last
-        if self.is_chosen and not self._named:
+        records, leaf, named = self.records, self._last, self._named
+        if self.is_chosen and not named:
             return None
-        if self._named in records and self._named != leaf:
-            goes_on = any(each.id == self._named for each in lineage(records, leaf))
-            leaf = leaf if goes_on and not self.is_chosen else self._named
-        leaf = self._kept_end.get(leaf, leaf)
+        if self.is_chosen and named in records:
+            leaf = named
+        elif self._is_relinked:
+            ends = self._ends()
+            if len(ends) == 1:
+                return ends[0]
+            leaf = named if any(each.id == named for each in ends) else leaf
+        elif named not in records:
+            leaf = self._latest_below(leaf)
+        elif named != leaf and not any(each.id == named for each in lineage(records, leaf)):
+            leaf = named
         if message := self._message_at(leaf):
             return None if message.aside else records[leaf or ""]
-        return self._latest_end() or records.get(leaf or "")
+        return max(self._ends(), key=_time_of, default=None) or records.get(leaf or "")
 
     def _message_at(self, leaf: str | None) -> Entry | None:
         return next((e for e in lineage(self.records, leaf) if e.kind in MESSAGES), None)
 
-    def _latest_end(self) -> Entry | None:
-        """Of the messages that no other follows, the one with the latest time."""
+    def _ends(self) -> list[Entry]:
+        """The messages that no other follows."""
         followed: set[str | None] = set()
         messages = [each for each in self.records.values() if each.kind in MESSAGES]
         for message in messages:
@@ -124,8 +130,19 @@ class Resume:
                 if above.id in followed:
                     break
                 followed.add(above.id)
-        ends = (each for each in messages if not (each.aside or each.id in followed))
-        return max(ends, key=lambda each: epoch_ms(each.timestamp) or 0, default=None)
+        return [each for each in messages if not (each.aside or each.id in followed)]
+
+    def _latest_below(self, top: str | None) -> str | None:
+        """Of a record and all that descend from it, the one with the latest time."""
+        if not any(each.parent == top for each in self.records.values()) or not top:
+            return top
+        children = defaultdict(list)
+        for each in self.records.values():
+            children[each.parent].append(each)
+        below = [self.records[top]]
+        for each in below:
+            below += children.pop(each.id, ())
+        return max((each for each in reversed(below) if not each.aside), key=_time_of).id
 
     def _walk(self, tip: Entry) -> list[Entry]:
         records, chain, met = self.records, [], set()
@@ -171,6 +188,10 @@ class Resume:
             if each.kind not in MESSAGES and each.parent in open_ends and each.id not in answered:
                 open_ends.add(each.id)
                 yield each
+
+
+def _time_of(entry: Entry) -> int:
+    return epoch_ms(entry.timestamp) or 0
 
 
 def keeps_messages(boundary: Entry) -> bool:
