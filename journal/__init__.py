@@ -10,7 +10,14 @@ if TYPE_CHECKING:
     from journal.disk.interface import CHUNK, Busy, Disk, Stat
     from journal.disk.private_names import parse_private_name, public_name
     from journal.disk.real import real_disk
-    from journal.effects.evidence import holds, is_blank_staging, is_bookkeeping, starts_with
+    from journal.effects.evidence import (
+        MEND_KEY,
+        MEND_MARK,
+        holds,
+        is_blank_staging,
+        is_bookkeeping,
+        starts_with,
+    )
     from journal.effects.steps import Conflict, Content
     from journal.engine import Journal, Stopped, UnreadableLog
     from journal.log import Log

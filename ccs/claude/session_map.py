@@ -27,7 +27,8 @@ class SessionMap:
     @cached_property
     def sessions(self) -> list[Session]:
         """Every session that has a transcript or a healthy row, newest first."""
-        return gather(self._transcripts, (row for row in self.rows if row.healthy))
+        legible = (row for row in self.rows if row.healthy or row.facts.misencoded)
+        return gather(self._transcripts, legible)
 
     @cached_property
     def session_by_id(self) -> dict[str, Session]:

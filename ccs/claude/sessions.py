@@ -11,7 +11,9 @@ class Session:
     def __init__(self, transcript_id: str | None, copies: list[Transcript], rows: list[Row]):
         """`copies` are the transcripts with this id, one per folder. There may be none."""
         self.copies = copies
-        self.rows = sorted(rows, key=lambda row: row.facts.last_activity or 0, reverse=True)
+        # A row with a BOM still describes the session, though the app skips it and no plan uses it.
+        self._legible = sorted(rows, key=lambda row: row.facts.last_activity or 0, reverse=True)
+        self.rows = [row for row in self._legible if row.healthy]
         self.transcript = max(copies, key=lambda copy: copy.stat.size, default=None)
         self.transcript_id = self.transcript.id if self.transcript else transcript_id
         self.id = (self.transcript_id or rows[0].id).lower()
@@ -24,7 +26,7 @@ class Session:
     @property
     def title(self) -> str | None:
         """The title of its latest row that has one, or else its transcript's."""
-        listed = next((row.facts.title for row in self.rows if row.facts.title), None)
+        listed = next((row.facts.title for row in self._legible if row.facts.title), None)
         return listed or (self.transcript.facts.title if self.transcript else None) or None
 
     @property
@@ -36,7 +38,7 @@ class Session:
     @property
     def archived(self) -> bool:
         """Whether it has rows, and all of them are archived."""
-        return bool(self.rows) and all(row.facts.archived for row in self.rows)
+        return bool(self._legible) and all(row.facts.archived for row in self._legible)
 
     @property
     def remote(self) -> bool:
@@ -50,7 +52,7 @@ class Session:
 
     def has_title(self, folded_text: str) -> bool:
         """Whether any of its titles contains this text, which must be case-folded already."""
-        titles = [row.facts.title for row in self.rows] + [c.facts.title for c in self.copies]
+        titles = [row.facts.title for row in self._legible] + [c.facts.title for c in self.copies]
         return any(folded_text in " ".join(title.casefold().split()) for title in titles if title)
 
 
@@ -65,6 +67,7 @@ def gather(transcripts: Mapping[str, list[Transcript]], rows: Iterable[Row]) -> 
             pointerless.setdefault(row.id, []).append(row)
     sessions = [Session(key, transcripts.get(key, []), found) for key, found in opening.items()]
     sessions += [Session(None, [], found) for found in pointerless.values()]
+    sessions = [session for session in sessions if session.copies or session.rows]
     return sorted(sessions, key=lambda session: (-session.last_activity, session.id))
 
 

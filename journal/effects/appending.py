@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from journal.disk.digests import file_digest
 from journal.disk.private_names import LINES
-from journal.effects.evidence import holds, is_bookkeeping
-from journal.effects.removal import Removal
+from journal.effects.evidence import holds, holds_all_but_a_mend, is_bookkeeping
+from journal.effects.removal import Removal, may_unlink
 from journal.effects.steps import Conflict, Steps
 from journal.records import Append, Kept
 
@@ -68,7 +68,15 @@ class AppendSteps(Steps[Append]):
         return True
 
     def leftovers(self) -> list[Removal]:
-        return [self.staged(LINES, self.path, self.effect.source)]
+        plain = self.staged(LINES, self.path, self.effect.source)
+        return [plain._replace(judge=lambda _: may_unlink(self.disk, plain) or self._remade(plain))]
+
+    def _remade(self, staged: Removal) -> bool:
+        """Whether all that no keeper has is a mend, made from bytes that are still there."""
+        disk, effect = self.disk, self.effect
+        if not effect.follows or file_digest(disk, self.path, effect.offset) != effect.follows:
+            return False
+        return any(holds_all_but_a_mend(disk, keeper, staged.path) for keeper in staged.keepers)
 
     def retired(self) -> list[Removal]:
         return self.leftovers()

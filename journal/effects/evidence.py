@@ -14,6 +14,9 @@ from journal.replay import found_in_order
 # These records only say where one copy of a transcript is filed, so each copy has its own.
 BOOKKEEPING = ("relocated", "worktree-state")
 _BOOKKEEPING_MARKS = [b'"%b"' % kind.encode() for kind in BOOKKEEPING]
+# The key that marks each line of a mend. Such a line is no news: its record is there already.
+MEND_KEY = "ccsMend"
+MEND_MARK = b'"%b":true' % MEND_KEY.encode()
 
 
 class _Typed(Struct):
@@ -65,6 +68,16 @@ def is_blank_staging(disk: Disk, path: str, known_as: str | None = None) -> bool
         return False
     with disk.open(path) as file:
         return not any(_content(file, name))
+
+
+def holds_all_but_a_mend(disk: Disk, keeper: str, staged: str) -> bool:
+    """Whether `keeper` has each of these staged lines in order, but for those of a mend."""
+    found = disk.stat(keeper)
+    if not (found and found.is_file) or _is_in_bad_packs(disk, keeper):
+        return False
+    with disk.open(staged) as ours, disk.open(keeper) as kept:
+        others = (line for line in _content(ours, staged) if MEND_MARK not in line)
+        return found_in_order(others, kept, _is_line)
 
 
 def _is_in_bad_packs(disk: Disk, keeper: str) -> bool:

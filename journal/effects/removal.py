@@ -19,7 +19,7 @@ class Removal(NamedTuple):
     keepers: tuple[str, ...] = ()  # files of which one must hold its content
     exactly: bool = False  # the keeper must be identical: a shorter row may be half saved
     draft: bool = False  # the staged form of an edit, which needs no keeper
-    judge: Callable[[str], bool] | None = None  # for a pack: reads it and its keepers
+    judge: Callable[[str], bool] | None = None  # for a pack or a mend: reads it and its keepers
 
 
 def remove_guarded(disk: Disk, removals: Sequence[Removal]) -> list[Kept]:

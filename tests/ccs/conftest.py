@@ -6,6 +6,7 @@ from ccs.demo.made_up import MadeUpHome
 from journal.disk.real import real_disk
 from tests.support.accounts import TwoAccounts
 from tests.support.cli import Ccs, Misfiled
+from tests.support.records import Talk
 
 
 @pytest.fixture
@@ -30,3 +31,8 @@ def login(machine):
 @pytest.fixture
 def two(machine):
     return TwoAccounts(machine)
+
+
+@pytest.fixture
+def talk(machine):
+    return Talk(machine)

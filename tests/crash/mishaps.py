@@ -42,7 +42,14 @@ def a_private_name(disk):
         disk.rename(path, private_name(path, f"{next(threads.serials):08}", ASIDE))
 
 
-MISHAPS = {
-    mishap.__name__: mishap
-    for mishap in (a_row_of_nul_bytes, lost_rows, a_second_copy, a_split, a_private_name)
-}
+def a_lost_parent(disk):
+    """The next turn follows a record that never reached the disk. It is too late to be bridged."""
+    for path in transcripts_of(disk, made_up_id("one"))[:1]:
+        serial = 10_000 * next(threads.serials)
+        turn = threads.exchange(serial, made_up_id("one"), DIRECTORIES[0], made_up_id(str(serial)))
+        data = disk.read(path)
+        save(disk, path, data + threads.after_torn_line(data) + turn)
+
+
+_ALL = (a_row_of_nul_bytes, lost_rows, a_second_copy, a_split, a_private_name, a_lost_parent)
+MISHAPS = {mishap.__name__: mishap for mishap in _ALL}

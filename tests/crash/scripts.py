@@ -142,6 +142,9 @@ HAZARDS = {
     "the user carries on under a name that a repair gave back": [
         ("repair", "a_private_name", Trouble(between=CarriesOn("two")))
     ],
+    "the user carries on before a mend is recovered": [
+        ("repair", "a_lost_parent", Trouble(between=CarriesOn("one")))
+    ],
     "a row is copied in by hand while one import of several is under way": [
         ("someone_acts", GoesOnElsewhere("abroad")),
         ("share", Trouble(during=CopiesRows(), at=0.4)),

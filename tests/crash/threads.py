@@ -39,14 +39,18 @@ class Resumed(NamedTuple):
 
 @lru_cache(1 << 12)
 def resume(data):
-    """The leaf is the last message, unless a `last-prompt` after it names another."""
-    messages, leaf, thread = {}, None, []
+    """The leaf is the last message, unless a `last-prompt` after it names another.
+
+    A named leaf also outlasts the earlier messages that a mend writes again.
+    """
+    messages, leaf, named, thread = {}, None, None, []
     for record in map(record_of, data.split(b"\n")):
         if "uuid" in record:
-            leaf = record["uuid"]
-            messages[leaf] = record
-        elif record.get("type") == "last-prompt" and record["leafUuid"] in messages:
-            leaf = record["leafUuid"]
+            leaf = named if named and "ccsMend" in record else record["uuid"]
+            messages[record["uuid"]] = record
+        elif record.get("type") == "last-prompt":
+            named = record["leafUuid"]
+            leaf = named if named in messages else leaf
     while leaf in messages and leaf not in thread:
         thread.append(leaf)
         leaf = messages[leaf]["parentUuid"]

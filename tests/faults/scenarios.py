@@ -108,6 +108,12 @@ def repair(machine):
     return ("repair",)
 
 
+def repair_of_a_thread(machine):
+    turn = machine.turns("one", machine.directory, ["And then?"], 0.5, 2, parentUuid="lost")
+    machine.write(str(machine.session), machine.session.read_bytes() + turn)
+    return ("repair",)
+
+
 def mirror(machine):
     machine.row(machine.play, "one", machine.directory, hours_ago=2)
     edit_row(machine.listing, title="renamed")
@@ -244,4 +250,5 @@ _ON_PACKS = [backup, backup_of_a_turn, backup_that_encrypts, backup_to_a_file, b
 _ON_PACKS += [merge, merge_that_discards, restore_of_one, restore_of_all_from_a_file]
 _ON_PACKS += [undo_of_an_exclusion]
 ON_PACKS = {prepare.__name__.replace("_", " "): prepare for prepare in _ON_PACKS}
-EVERY_SCENARIO = SCENARIOS | ON_PACKS | {"exclude in format 1": exclude_in_format_1}
+_OTHERS = {"exclude in format 1": exclude_in_format_1, "repair of a thread": repair_of_a_thread}
+EVERY_SCENARIO = SCENARIOS | ON_PACKS | _OTHERS

@@ -13,6 +13,7 @@ from journal.packs.streams import zstd
 from tests.ccs.library.packs.forging import OpenPack
 from tests.fuzz import packs
 from tests.fuzz.targets import OP_ID, SESSION_ID
+from tests.support.records import Talk
 from tests.support.simulated_disk import SimulatedDisk
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "format-1"
@@ -37,10 +38,20 @@ def seeds():
     return {
         "log": list(_logs()),
         "row": [row, json.dumps(cut_emoji).encode(), codecs.BOM_UTF8 + row, indented.encode()],
-        "transcript": [(ENTRY / f"{SESSION_ID}.jsonl").read_bytes(), talk + stamps + title],
+        "transcript": [
+            (ENTRY / f"{SESSION_ID}.jsonl").read_bytes(),
+            talk + stamps + title,
+            _tangled(machine),
+        ],
         "record": list(_records()),
         "pack": list(_packs()),
     }
+
+
+def _tangled(machine):
+    talk = Talk(machine).exchange(1).compaction("So far").exchange(2).exchange(3, after="lost")
+    talk.record("progress", "hook", after="ask 3").exchange(4).raw(b'\0{"ty').exchange(5)
+    return b"".join(talk.exchange(6, after="answer 2").leaf("answer 5").lines)
 
 
 def _logs():

@@ -9,6 +9,9 @@ import os
 import posixpath
 
 from ccs.claude.belongings import Place, folders_in
+from ccs.claude.conversation.index import read_conversation
+from ccs.claude.conversation.mend import health_of, lines_of, mend_for
+from ccs.claude.conversation.tree import RESUMED
 from ccs.claude.desktop.rows import as_utf8, read_row_facts
 from ccs.claude.documents import Document
 from ccs.claude.transcript.facts import read_transcript_facts, worktree_state
@@ -89,7 +92,21 @@ def transcript(data):
     # A move writes this state again, in a stamp that must stay one line.
     stamp = worktree_stamp(SESSION_ID, worktree_state(disk, path))
     assert stamp.count(b"\n") == 1 and codec.decode(stamp, dict)
+    _assert_a_mend_mends(disk, path, data)
     return bool(ids)
+
+
+def _assert_a_mend_mends(disk, path, data):
+    conversation = read_conversation(disk, path, len(data))
+    tree = conversation.tree()
+    assert all(said.text for said in conversation.said())
+    assert all(tree.end_of(thread) for thread in set(tree.thread_of.values()) - {RESUMED})
+    if health_of(tree, has_remains=False).can_be_mended:
+        mend = mend_for(tree, tree.intended)
+        data += b"\n" + lines_of(mend, SESSION_ID, lambda at: data[at:].partition(b"\n")[0])
+        disk.create(path + "2", [data], 0o600)
+        mended = read_conversation(disk, path + "2", len(data)).tree()
+        assert tree.intended.turns.keys() <= mended.actual.turns.keys()
 
 
 def record(data):

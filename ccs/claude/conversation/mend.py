@@ -5,16 +5,15 @@ from typing import Any
 
 from msgspec import structs
 
-from ccs.claude.conversation.entries import Entry
+from ccs.claude.conversation.entries import MESSAGES, Entry, Kind
 from ccs.claude.conversation.resume import Resume
 from ccs.claude.conversation.tree import Health, Tree
-from ccs.claude.transcript.lines import MEND_KEY
 from ccs.claude.transcript.salvage import salvage
-from journal import codec
+from journal import MEND_KEY, codec
 
 
 def mend_for(tree: Tree, wanted: Resume) -> list[Entry] | None:
-    """The records to write again, each with its right parent, and then the leaf to name.
+    """The records to write again, each with its right parent, and the leaf to name.
 
     None if a resume would still leave out a turn of `wanted`.
     """
@@ -25,10 +24,17 @@ def mend_for(tree: Tree, wanted: Resume) -> list[Entry] | None:
     chained = {each.id for each in thread}
     beside = (each for each in wanted.turns.values() if each.id not in chained)
     again += (each for each in beside if not _is_read_so(tree.actual, each))
-    again.append(Entry("choice" if wanted.is_chosen else "leaf", "", thread[-1].id, 0))
-    appended = (structs.replace(each, offset=tree.size, hidden_by=None) for each in again)
-    sent = Tree([*tree.entries, *appended], tree.size).actual.turns
-    return again if wanted.turns.keys() <= sent.keys() else None
+    last_message = next((each for each in reversed(thread) if each.kind in MESSAGES), thread[-1])
+    # After some compactions, the CLI takes a leaf only if it is a message, or is chosen.
+    ways: list[tuple[Kind, Entry]] = [("leaf", thread[-1]), ("leaf", last_message)]
+    for kind, leaf in [*([] if wanted.is_chosen else ways), ("choice", thread[-1])]:
+        named = Entry(kind, "", leaf.id, 0)
+        # Named first too, so that a resume takes it even if a crash cuts the mend short.
+        mend = [named, *again, named] if again else [named]
+        appended = (structs.replace(each, offset=tree.size, hidden_by=None) for each in mend)
+        if wanted.turns.keys() <= Tree([*tree.entries, *appended], tree.size).actual.turns.keys():
+            return mend
+    return None
 
 
 def _is_lost_boundary(tree: Tree, entry: Entry) -> bool:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from ccs.claude.transcript.lines import MEND_MARK
 from ccs.claude.transcript.salvage import records_in
-from journal import Disk, is_bookkeeping
+from journal import MEND_MARK, Disk, is_bookkeeping
 
 
 class _Link(Struct, rename="camel"):

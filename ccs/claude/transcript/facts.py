@@ -7,18 +7,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from msgspec import Struct
 
-from ccs.claude.transcript.lines import (
-    MEND_MARK,
-    OVERSIZED,
-    blocks,
-    decode_line,
-    last_lines_with,
-    lines_with,
-)
+from ccs.claude.transcript.lines import OVERSIZED, blocks, decode_line, last_lines_with, lines_with
 from ccs.claude.transcript.messages import SYNTHETIC, Message
 from ccs.claude.transcript.salvage import records_in
 from ccs.claude.transcript.typed import makes_a_title
-from journal import Disk, Stat
+from journal import MEND_MARK, Disk, Stat
 
 DESKTOP = "claude-desktop"
 WINDOW = 64 << 10
@@ -112,7 +105,8 @@ def read_transcript_facts(disk: Disk, path: str, *, briefly: bool = False) -> Tr
         facts.titled_by_user = bool(custom)
         file.seek(0)
         _read_opening(file, facts)
-    if head.strip() and not (facts.directory or facts.warning or any(_backwards(head, b"{"))):
+    has_text = head.strip(b"\0").strip()
+    if has_text and not (facts.directory or facts.warning or any(_backwards(head, b"{"))):
         facts.warning = "it does not hold one JSON object a line, as Claude Code writes them"
     facts.directory = _last("relocatedCwd", "relocated_cwd", tail) or facts.directory
     facts.slug = _last("slug", "slug", tail)

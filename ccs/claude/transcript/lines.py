@@ -7,9 +7,6 @@ from journal import codec
 
 T = TypeVar("T")
 LONGEST_LINE = 64 << 20
-# The key that marks each line of a mend. Such a line is no news: its record is there already.
-MEND_KEY = "ccsMend"
-MEND_MARK = b'"%b"' % MEND_KEY.encode()
 OVERSIZED = "a line over 64 MiB was passed over"
 
 

@@ -4,10 +4,10 @@ from array import array
 from codecs import BOM_UTF8
 from enum import Enum
 
-from ccs.claude.transcript.lines import MEND_MARK, blocks, lines_with
+from ccs.claude.transcript.lines import blocks, lines_with
 from ccs.claude.transcript.messages import MessageId
 from ccs.claude.transcript.salvage import records_in
-from journal import Disk
+from journal import MEND_MARK, Disk
 
 
 class Relation(Enum):

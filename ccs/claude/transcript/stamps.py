@@ -47,7 +47,7 @@ def displaced_stamps(disk: Disk, path: str, size: int, added: int) -> bytes:
         if (record := decode_line(line, _Typed)) and record.type in _READ_AT_THE_END:
             last[record.type] = start, line.strip() + b"\n"
         start += len(line)
-    again = b"".join(line for _, line in last.values())
+    again = b"".join(line for _, line in sorted(last.values()))
     reach = size + added + len(again) - WINDOW
     return again if any(offset <= reach for offset, _ in last.values()) else b""
 

@@ -130,14 +130,26 @@ def test_a_transcript_saved_by_an_editor_reads_the_same(ccs, machine, form):
     ("cause", "resave"),
     [
         ("UTF-16", lambda data: data.decode().encode("utf-16")),
-        ("one JSON object a line", lambda data: data.replace(b"\n", b"\r")),
-        ("one JSON object a line", lambda data: b"[%b]" % b",".join(data.splitlines())),
+        ("one JSON object a line", lambda data: b"You: hello\n"),
     ],
 )
 def test_a_transcript_in_another_format_is_named(ccs, login, cause, resave):
     login.source.write_bytes(resave(login.original))
     result = ccs("list", "--verbose")
     assert result.code == 0 and cause in result.err.partition(f"{login.source}: ")[2]
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [lambda data: data.replace(b"\n", b"\r"), lambda data: b"[%b]" % b",".join(data.splitlines())],
+    ids=["CR", "array"],
+)
+def test_records_on_one_line_are_read_and_doctor_names_the_cause(ccs, login, resave):
+    clean = ccs("show", "login", "--json").json["turns"]
+    login.source.write_bytes(resave(login.original))
+
+    assert ccs("show", "login", "--json").json["turns"] == clean
+    assert "damaged line" in ccs("doctor").out
 
 
 @pytest.fixture
