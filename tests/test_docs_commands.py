@@ -39,7 +39,18 @@ def lose_rows(home):
     others[0].write_bytes(b"\xef\xbb\xbf" + others[0].read_bytes())
 
 
-BEFOREHAND = {"After switching accounts": switch_account, "When sessions are missing": lose_rows}
+def break_a_thread(home):
+    name, directory = "Fix the login redirect", home.project("notes")
+    path = home.transcript_path(name, directory)
+    later = home.turns(name, directory, ["And on mobile?"], 0.5, parentUuid="lost")
+    home.write(path, Path(path).read_bytes() + later)
+
+
+BEFOREHAND = {
+    "After switching accounts": switch_account,
+    "When sessions are missing": lose_rows,
+    "When a session forgets its past": break_a_thread,
+}
 
 
 def play(title, script, folder):
