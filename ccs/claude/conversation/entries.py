@@ -59,7 +59,7 @@ class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
     role: Role | None = None  # set if it has prose, and so is a turn
     group: str | None = None  # the same in all records of one reply
     aside: bool = False  # a subagent's
-    hidden_by: Literal["damage", "bom"] | None = None  # what a resume may trip over
+    hidden_by: Literal["damage", "bom", "zeros"] | None = None  # what a resume may trip over
     compaction: Compaction | None = None
 
 
@@ -139,12 +139,14 @@ def read_block(block: bytes, offset: int) -> Stretch:
 
 def _add_salvaged(found: Stretch, line: bytes, offset: int) -> bool:
     """Add a line's whole records, and tell whether anything else is on it."""
-    opens_with_bom = offset == 0 and line.startswith(BOM_UTF8)
-    records, is_read, has_remains = salvage(line[len(BOM_UTF8) * opens_with_bom :])
+    rest = line.removeprefix(BOM_UTF8) if offset == 0 and line[:1] != b"\0" else line.lstrip(b"\0")
+    records, is_read, has_remains = salvage(rest)
     for record in records:
         entry = _add(found, shaped(record, _Record), offset)
-        if entry and (opens_with_bom or not is_read):
-            entry.hidden_by = "bom" if is_read else "damage"
+        if entry and not is_read:
+            entry.hidden_by = "damage"
+        elif entry and len(rest) < len(line):
+            entry.hidden_by = "zeros" if line.startswith(b"\0") else "bom"
         is_read = False
     return has_remains or (not records and b"\0" in line)
 

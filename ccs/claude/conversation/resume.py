@@ -10,7 +10,7 @@ from msgspec import structs
 from ccs.claude.conversation.entries import CHAINED, MESSAGES, Compaction, Entry
 from ccs.claude.transcript.facts import epoch_ms
 
-# The CLI reads a larger file only from its last compaction, and no longer skips a BOM.
+# The CLI reads a larger file only from its last compaction. It then skips NULs, and no BOM.
 LARGE = 5 << 20
 _BRIDGE_MS = 5_000
 

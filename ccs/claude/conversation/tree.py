@@ -36,7 +36,7 @@ class Tree:
     def actual(self) -> Resume:
         """What a resume does with the file as it is."""
         large, unread, records = self.size > LARGE, self._breaks.unread, self._breaks.records
-        unseen = ("damage", "bom") if large else ("damage",)
+        unseen = ("damage", "bom") if large else ("damage", "zeros")
         seen: Iterable[Entry] = (each for each in self.entries if each.hidden_by not in unseen)
         if unread:
             seen = (records[each.id] if each.id in unread else each for each in seen)

@@ -115,6 +115,12 @@ def test_a_bom_hides_the_first_record_only_of_a_large_file(ccs, talk):
     assert [each["turns"] for each in findings(ccs)] == [1]
 
 
+def test_zeros_hide_no_record_of_a_large_file(ccs, talk):
+    talk.note("padding", text="x" * LARGE).exchange(1).raw(bytes(99)).exchange(2).save()
+
+    assert findings(ccs) == []
+
+
 def test_an_open_session_is_held(ccs, machine, broken):
     record = {"pid": os.getpid(), "sessionId": TALK, "startedAt": time.time() * 1000}
     Path(machine.config, "sessions", f"{os.getpid()}.json").write_text(json.dumps(record))
