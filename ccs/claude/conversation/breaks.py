@@ -29,6 +29,7 @@ class Breaks:
         self._before: str | None = None  # the record that the next one would follow
         self._after_oversized = False
         self._walk_of: dict[str, int] = {}
+        self._last_boundary = 0  # its place among the entries
         self._fork_of: dict[str, str | None] = {}
         self._climbed: set[str] = set()
         self._scan()
@@ -76,7 +77,7 @@ class Breaks:
             follows = entry.compaction.follows if entry.compaction else None
             if earlier := follows if follows in self.records else self._before:
                 self.earlier[entry.id] = earlier
-            self._walk_of[entry.id] = walk
+            self._walk_of[entry.id] = self._last_boundary = walk
         if entry.id in self._walk_of:
             return
         if parent and parent.kind not in CHAINED and parent.id not in written:
@@ -130,7 +131,10 @@ class Breaks:
                     self._stand_ins[beside.id] = self._before if passes_reply else None
                     break
                 passes_reply |= above.kind == "reply"
-        if parent := self._stand_ins.setdefault(beside.id, None):
+            else:  # a note that was written late can belong to a turn before the last compaction
+                place = self._walk_of.get(fork or "", self._last_boundary)
+                self._stand_ins[beside.id] = self._before if place < self._last_boundary else None
+        if parent := self._stand_ins[beside.id]:
             self._change(structs.replace(entry, parent=parent))
             self.causes[entry.id] = "wrong_parent"
 

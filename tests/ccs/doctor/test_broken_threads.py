@@ -107,6 +107,15 @@ def test_damage_before_a_compaction_costs_a_resume_nothing(ccs, talk):
     assert texts(ccs, "--thread", 1) == [*exchanges(1, 2), "So far", *exchanges(3)]
 
 
+def test_a_late_error_note_does_not_cut_off_a_compaction(ccs, talk):
+    talk.exchange(1).compaction("So far").record("system", "late", "ask 1", subtype="api_error")
+    talk.exchange(2).save()
+
+    ccs.applied("repair")
+
+    assert sent(talk.path) == ["So far", *exchanges(2)]
+
+
 def test_a_bom_hides_the_first_record_only_of_a_large_file(ccs, talk):
     talk.raw(codecs.BOM_UTF8).exchange(1).save()
     assert findings(ccs) == []
