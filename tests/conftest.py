@@ -17,6 +17,8 @@ def scratch_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("LANG", "C.UTF-8")
+    # In this process, `ccs resume` would put whatever `claude` is on PATH in the place of pytest.
+    monkeypatch.setattr(os, "execve", lambda *_: pytest.fail("run `ccs resume` as a child process"))
 
 
 def installer_settings():

@@ -51,8 +51,8 @@ def test_no_flag_or_command_is_spelt_below_the_front_ends():
     found = {text for path in BELOW for text in strings_in(path) if spelt.search(text)}
 
     # systemctl's own flag, the one that the hook's starter passes without loading the rest of ccs,
-    # and the mark by which installed shortcuts are known.
-    assert found == {"--user", "--session", "Made by ccs-gui --install-shortcut"}
+    # and the mark by which installed shortcuts are known. The first is Claude Code's.
+    assert found == {"--resume", "--user", "--session", "Made by ccs-gui --install-shortcut"}
 
 
 def test_every_suggested_command_and_option_exists():

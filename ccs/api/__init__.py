@@ -60,6 +60,8 @@ if TYPE_CHECKING:
     from ccs.messages.problems import Problem, Refusal
     from ccs.move.project import plan_project_move
     from ccs.move.session import plan_move
+    from ccs.resuming.launch import Launch
+    from ccs.resuming.planner import ResumePlan, plan_resume
     from ccs.sidebars.accounts import Account, Dispute, SidebarSummary, accounts, identity_dispute
     from ccs.sidebars.mirror.planner import MirrorOptions, plan_mirror
     from ccs.sidebars.row_edits import plan_new_row, plan_repoint, plan_retitle

@@ -9,7 +9,7 @@ from ccs.cli.command import Command, flag, value
 
 # The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = (
-    "listing searching reading backup move sidebars mirror doctor history agent library "
+    "listing searching reading resuming backup move sidebars mirror doctor history agent library "
     "completion demo"
 )
 _LEVELS = 4  # as in `ccs library hook install`
@@ -36,6 +36,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     named = next((each for each in commands() if list(argv[:1]) == [each.name]), None)
     parser = build_parser([named] if named else None)
     args, unknown = parser.parse_known_args(argv)
+    if "passed_on" in args and "--" in argv:  # argparse would take those for operands
+        end = argv.index("--")
+        args, unknown = parser.parse_known_args(argv[:end])
+        args.passed_on = list(argv[end + 1 :])
+    elif getattr(args, "passed_on", None):
+        unknown += args.passed_on
     if unknown:  # argparse would show the usage of `ccs`, not that of the command
         args.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
     # Each level parses into a namespace of its own, so these are gathered by level and merged.

@@ -24,6 +24,12 @@ def fork_id(machine: str, session_id: str) -> str:
     return str(uuid.uuid5(uuid.UUID(session_id), machine))
 
 
+def is_open_there(survey: Survey, copy: LibraryCopy) -> bool:
+    """Whether the copy's machine had the session open in the last few minutes."""
+    live_at = copy.record.live_at
+    return live_at is not None and abs(survey.now - live_at) < _LIVE_FOR_MS
+
+
 def _is_deleted_here(survey: Survey, copy: LibraryCopy) -> bool:
     identifier = copy.record.id.lower()
     session = survey.session_by_id.get(identifier)
@@ -176,8 +182,7 @@ class Importer:
         return {fork_id(machine, copy.record.id): copy.record.id for copy in own}
 
     def _mention_use(self, copy: LibraryCopy, taking: bool) -> None:
-        live_at = copy.record.live_at
-        if live_at is not None and abs(self._survey.now - live_at) < _LIVE_FOR_MS:
+        if is_open_there(self._survey, copy):
             if taking:
                 step = "Exit it there, or wait 10 minutes."
                 raise HoldBack("in_use", f"it is open on {copy.machine}.", step)

@@ -1,13 +1,13 @@
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from ccs.claude.belongings import Place
 from ccs.claude.retention import WARNING_DAYS
 from ccs.claude.survey import Survey
-from ccs.claude.transcript.facts import Transcript
+from ccs.claude.transcript.facts import Transcript, TranscriptFacts
 from ccs.claude.transcript.outline import Outline, Relation
-from ccs.claude.transcript.stamps import filing_stamps
+from ccs.claude.transcript.stamps import displaced_stamps, filing_stamps
 from ccs.core.joining import TURNS_STAY, add_lines, add_turns
-from ccs.core.mending import Mender
+from ccs.core.mending import MEND_STAYS, Mender
 from ccs.core.plan import IDLE, Plan
 from ccs.library.files import is_named_after, local_path
 from ccs.library.importing.times import FreshTimes
@@ -18,6 +18,8 @@ from ccs.messages import DAY_MS, SEE_DOCTOR, HoldBack, Problem
 from journal import Copy, Effect, starts_with
 
 _LARGEST_EDIT = 10 << 20
+# Gives the lines to add to a session's transcript, from a reading of it as it will be here.
+Ending = Callable[[Mender], bytes]
 
 
 def copy_effect(
@@ -46,6 +48,7 @@ class IncomingCopy:
         copy: LibraryCopy,
         local_id: str,
         times: FreshTimes | None = None,
+        ending: Ending | None = None,
     ) -> None:
         """`local_id` is its id here, which differs from the record's for a fork or a version.
 
@@ -53,6 +56,7 @@ class IncomingCopy:
         """
         self._plan, self._survey, self._library = plan, survey, library
         self._copy, self._local_id, self._times = copy, local_id, times
+        self._ending = ending
         self._targets: set[str] = set()  # a row's transcripts can share one plan
         self.effects: list[Effect] = []
         self.stays: str | None = None  # why undo will have to leave it
@@ -136,6 +140,10 @@ class IncomingCopy:
     ) -> None:
         survey, mtime_ns = self._survey, self._mtime_for(file, fresh=fresh)
         stamps = filing_stamps(survey.disk, source, identifier, directory)
+        if self._ending and identifier == self._local_id and (stat := survey.stat(source)):
+            mender = Mender(survey, Transcript(identifier, source, stat, TranscriptFacts()))
+            if lines := self._ending(mender):
+                stamps, self.stays = self._before(stamps, lines, file, source), MEND_STAYS
         self.effects.append(copy_effect(survey, self._copy, file, source, path, mtime_ns))
         self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
 
@@ -151,11 +159,19 @@ class IncomingCopy:
         stamps = filing_stamps(survey.disk, source, local.id, directory)
         mtime_ns = max(self._mtime_for(file), local.stat.mtime_ns)
         part = range(theirs.end_of(ours), file.size)
-        if theirs.is_mended and (mender := Mender(survey, local, source, part)).tree.at_stake:
+        if self._ending and file.owner == self._copy.record.id:
+            if lines := self._ending(Mender(survey, local, source, part)):
+                stamps = self._before(stamps, lines, file, source)
+        elif theirs.is_mended and (mender := Mender(survey, local, source, part)).tree.at_stake:
             stamps = mender.lines(mender.tree.intended) + stamps
         self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
         self.stays = TURNS_STAY
         return part.start
+
+    def _before(self, stamps: bytes, lines: bytes, file: File, source: str) -> bytes:
+        """`lines`, then the titles that they would push out of the CLI's sight, then `stamps`."""
+        added = len(lines) + len(stamps) + 1
+        return lines + displaced_stamps(self._survey.disk, source, file.size, added) + stamps
 
     def _bring_side_file(self, file: File, path: str, *, replacing: bool) -> None:
         survey, copy, here = self._survey, self._copy, self._survey.stat(path)

@@ -10,7 +10,7 @@ from ccs.core.guards import require_idle, survey_to_change
 from ccs.core.plan import About, Plan
 from ccs.core.workspace import Workspace
 from ccs.library.importing.importer import fork_id, place_of
-from ccs.library.importing.incoming import IncomingCopy
+from ccs.library.importing.incoming import Ending, IncomingCopy
 from ccs.library.importing.places import Places
 from ccs.library.importing.rows import ImportedRows
 from ccs.library.importing.times import FreshTimes
@@ -53,8 +53,12 @@ class Restoration:
         library: Library,
         places: Places,
         times: FreshTimes | None = None,
+        *,
+        rows: bool = True,
+        ending: Ending | None = None,
     ) -> None:
         """With `times`, no file is replaced, and a project that is not here holds nothing back."""
+        self._with_rows, self._ending = rows, ending
         self._plan, self._survey, self._library = plan, survey, library
         self._places, self._times = places, times
         self._rows = ImportedRows(plan, survey, Seen())
@@ -155,10 +159,12 @@ class Restoration:
     def _gather(self, copy: LibraryCopy, local_id: str, what: str) -> set[int]:
         plan, survey, record = self._plan, self._survey, copy.record
         local, directory = survey.session_by_id.get(local_id.lower()), self._directory_for(copy)
-        incoming = IncomingCopy(plan, survey, self._library, copy, local_id, self._times)
+        incoming = IncomingCopy(
+            plan, survey, self._library, copy, local_id, self._times, self._ending
+        )
         incoming.bring(directory, restoring=True)
         with plan.holding(copy.label):
-            if (incoming.effects or self._times) and not (local and local.rows):
+            if self._with_rows and (incoming.effects or self._times) and not (local and local.rows):
                 incoming.effects += self._rows.edits(copy, local_id, directory)
         if incoming.effects:
             about: About = {"session_id": local_id, "stays": incoming.stays}
