@@ -32,9 +32,10 @@ if TYPE_CHECKING:
     from ccs.doctor.checkup import diagnose, doctor, plan_repair
     from ccs.doctor.findings import Diagnosis, Finding
     from ccs.find.directories import known_directories, planned_directories
+    from ccs.find.filters import Filters
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview
-    from ccs.find.search import Match, SearchResult, search
+    from ccs.find.search.finder import Finder, Match, SearchResult, search
     from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ccs import api
 from ccs.cli.command import DONE, Call, Command, flag, value
+from ccs.cli.filters import FILTERS, LIMIT, filters_of
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
 from ccs.messages import count, short
@@ -19,14 +20,21 @@ _LONGEST_TITLE = 60
 def _list(call: Call) -> int:
     args, out = call.args, call.out
     archived = True if args.archived else False if args.active else None
+    filters = filters_of(args)
     listing = api.list_sessions(
-        call.workspace, args.query, project=args.project, account=args.account, archived=archived
+        call.workspace,
+        args.query,
+        account=args.account,
+        archived=archived,
+        filters=filters,
+        sort=args.sort,
+        limit=args.limit,
     )
     out.document(listing.sessions)
     if listing.sessions and not out.json:
         _show_table(out, listing.sessions, full=args.full or out.verbose)
         out.line(count(len(listing.sessions), "session"), "dim")
-    elif args.query or args.project or args.account or archived is not None:
+    elif args.query or filters != api.Filters() or args.account or archived is not None:
         out.line("No session matches. `ccs list` shows them all.")
     else:
         out.line(f"No sessions were found in {call.workspace.locations.profile.projects}.")
@@ -79,12 +87,20 @@ COMMANDS = [
         "list every session, newest first",
         "ccs list login --project ~/code/app",
         value("query", "QUERY", "part of a title or project, or an id", nargs="?"),
-        value("--project", "DIR", "only sessions in DIR or below it"),
+        *FILTERS,
         value("--account", "SIDEBAR", "only sessions that this sidebar lists"),
         [
             flag("--archived", "only archived sessions"),
             flag("--active", "only sessions that are not archived"),
         ],
+        value(
+            "--sort",
+            "ORDER",
+            "recent (the default) or size",
+            choices=("recent", "size"),
+            default="recent",
+        ),
+        LIMIT,
         flag("--full", "cut nothing short: whole ids, titles and paths"),
         run=_list,
     )

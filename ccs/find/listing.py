@@ -1,12 +1,13 @@
 from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
 
-from ccs.claude import paths
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_sidebar, matching
 from ccs.core.workspace import Workspace
+from ccs.find.filters import NO_FILTERS, Filters, passing
 from ccs.library.backup.health import trouble
 from ccs.library.library import library_if_any, with_library
 from ccs.messages import SEE_DOCTOR, suggest
@@ -52,11 +53,14 @@ def list_sessions(
     project: str | None = None,
     account: str | None = None,
     archived: bool | None = None,
+    filters: Filters = NO_FILTERS,
+    sort: Literal["recent", "size"] = "recent",
+    limit: int | None = None,
 ) -> Listing:
     """List sessions, newest first. `query` is part of a title or path, or the start of an id."""
     survey = workspace.survey()
     warnings = backup_warnings(workspace, survey)
-    sessions = in_project(workspace, all_sessions(workspace, survey, warnings.append), project)
+    sessions = all_sessions(workspace, survey, warnings.append)
     if query is not None:
         named = set(matching(sessions, query))
         text = query.casefold()
@@ -70,7 +74,11 @@ def list_sessions(
         ]
     elif archived is not None:
         sessions = [session for session in sessions if session.archived == archived]
-    summaries = [summarize(survey, session) for session in sessions]
+    filters = filters if project is None else filters._replace(project=project)
+    sessions = passing(workspace, survey, sessions, filters, warnings.append)
+    if sort == "size":
+        sessions = sorted(sessions, key=lambda s: -s.transcript.stat.size if s.transcript else 1)
+    summaries = [summarize(survey, session) for session in sessions[:limit]]
     return Listing(summaries, [*warnings, *warnings_of(survey)])
 
 
@@ -82,15 +90,6 @@ def all_sessions(workspace: Workspace, survey: Survey, warn: Warn | None = None)
 
         warn(workspace.wording.text(no_key(library).words))
     return with_library(survey, library) if library else survey.sessions
-
-
-def in_project(workspace: Workspace, sessions: list[Session], project: str | None) -> list[Session]:
-    """The sessions in the directory `project` or below it. All of them if it is None."""
-    if project is None:
-        return sessions
-    roots = workspace.spellings(project)
-    known = ((session, session.directory) for session in sessions if session.directory)
-    return [s for s, directory in known if any(paths.is_within(directory, r) for r in roots)]
 
 
 def summarize(survey: Survey, session: Session) -> SessionSummary:

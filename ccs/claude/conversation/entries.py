@@ -81,6 +81,7 @@ class Stretch(NamedTuple):
     entries: list[Entry]
     said: list[Said]
     damaged: list[int]  # the lines with remains that cannot be read, counted from 0
+    branches: set[str | None]
 
 
 class _Kept(Struct, rename="camel"):
@@ -99,6 +100,7 @@ class _Record(Message, rename="camel", gc=False):
     parent_uuid: str | None = None
     logical_parent_uuid: str | None = None
     leaf_uuid: str | None = None
+    git_branch: str | None = None
     explicit: bool | None = None
     compact_metadata: _Metadata | None = None
 
@@ -121,12 +123,12 @@ def stretches(file: BinaryIO, part: range, shift: int = 0) -> Iterator[Stretch]:
 
 
 def _oversized(offset: int, end: int) -> Stretch:
-    return Stretch(b"", end, 1, [Entry("oversized", "", None, offset)], [], [])
+    return Stretch(b"", end, 1, [Entry("oversized", "", None, offset)], [], [], set())
 
 
 def read_block(block: bytes, offset: int) -> Stretch:
     """Read whole lines, of which the first is at `offset` in its file."""
-    found, number = Stretch(block, offset + len(block), 0, [], [], []), -1
+    found, number = Stretch(block, offset + len(block), 0, [], [], [], set()), -1
     for number, line in enumerate(io.BytesIO(block)):
         try:
             _add(found, _decode(line), offset)
@@ -156,6 +158,7 @@ def _add(found: Stretch, record: _Record, offset: int) -> Entry | None:
         role = record.role
         found.said.append(Said(identifier, role, record.timestamp, text))
     if identifier:
+        found.branches.add(record.git_branch)
         entry = Entry(
             kind or "foreign", identifier, record.parent_uuid, offset, record.timestamp, role
         )

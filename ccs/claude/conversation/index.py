@@ -11,13 +11,14 @@ from msgspec import Struct
 from stringzilla import hash as checksum  # several times as fast as a CRC
 
 from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
+from ccs.claude.conversation.edits import Edits, edits_in, written
 from ccs.claude.conversation.entries import Entry, Said, Stretch, stretches
 from ccs.claude.conversation.mend import health_of
 from ccs.claude.conversation.tree import Health, Tree
 from ccs.claude.transcript.facts import Transcript
 from journal import Disk, Progress, Stat, codec, quiet, zstd
 
-FORMAT = 1  # raise it when the same lines would be read or judged differently
+FORMAT = 2  # raise it when the same lines would be read or judged differently
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
@@ -30,6 +31,8 @@ class _Part(Struct, array_like=True):
     damaged: list[int]
     entries: bytes
     said: bytes  # one on each line
+    branches: list[str]
+    edits: Edits
 
 
 class _Stored(Struct):
@@ -60,6 +63,16 @@ class Conversation:
                 if not said.id or (mark := hash((said.id, said.text))) not in met:
                     met.add(mark if said.id else 0)
                     yield said
+
+    @property
+    def branches(self) -> set[str]:
+        """Every git branch that it was on."""
+        return {branch for part in self._parts for branch in part.branches}
+
+    @property
+    def edited(self) -> set[str]:
+        """The path of every file that it wrote."""
+        return written(part.edits for part in self._parts)
 
     @property
     def damaged_lines(self) -> list[int]:
@@ -161,6 +174,8 @@ def _packed(stretch: Stretch) -> _Part:
         stretch.damaged,
         zstd.compress(codec.encode(stretch.entries), 1),
         zstd.compress(said, 1),
+        sorted(filter(None, stretch.branches)),
+        edits_in(stretch.data),
     )
 
 

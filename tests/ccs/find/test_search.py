@@ -1,5 +1,6 @@
 """`ccs search`."""
 
+import itertools
 import json
 import re
 import unicodedata
@@ -10,12 +11,14 @@ from hypothesis import given, settings, strategies as st
 
 from ccs.claude.transcript import lines
 from ccs.demo.made_up import made_up_id
-from ccs.find import search
-from ccs.find.needle import Needle
+from ccs.find.search import hits
+from ccs.find.search.needle import Needle
+
+SERIALS = itertools.count()
 
 
 def message(content, role="user", escaped=False, **extra):
-    record = {"type": role, "uuid": "1", "message": {"content": content}, **extra}
+    record = {"type": role, "uuid": str(next(SERIALS)), "message": {"content": content}, **extra}
     return json.dumps(record, ensure_ascii=escaped).encode() + b"\n"
 
 
@@ -101,13 +104,13 @@ def test_a_hit_describes_the_copy_that_matched(ccs, machine):
     large = machine.transcript("talk", shop, ["Stock", "A long answer. " * 20])
     small = machine.transcript("talk", zoo, ["Animals", "An otter"])
 
-    def hits(text):
+    def copies(text):
         return [
             (hit["path"], hit["title"], hit["cwd"]) for hit in ccs("search", text, "--json").json
         ]
 
-    assert hits("otter") == [(small, "Animals", zoo)]
-    assert hits("an") == [(large, "Stock", shop)]
+    assert copies("otter") == [(small, "Animals", zoo)]
+    assert copies("an") == [(large, "Stock", shop)]
 
 
 def test_a_project_with_no_session_is_named(ccs, machine, holding):
@@ -178,13 +181,13 @@ def test_a_match_is_found_once_wherever_a_block_ends(ccs, holding, monkeypatch):
     )
 
     for size in range(50, 1200, 37):
-        monkeypatch.setattr(search, "_BLOCK", size)
+        monkeypatch.setattr(hits, "_BLOCK", size)
         assert [text for _, text in found(ccs, "otter")] == ["otter", "Otter", "OTTER"], size
 
 
 def test_an_oversized_line_is_named_and_the_rest_searched(ccs, holding, monkeypatch):
     monkeypatch.setattr(lines, "LONGEST_LINE", 1 << 19)
-    path = holding(message("otter " * 100_000), message("Otter"))
+    path = holding(message("otter " * 200_000), message("Otter"))
 
     result = ccs("search", "otter", "--json")
 

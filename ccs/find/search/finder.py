@@ -1,7 +1,7 @@
 """Finds sessions by what was said in them, for `ccs search`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 from msgspec import Struct, field
@@ -12,9 +12,10 @@ from ccs.claude.transcript.facts import Transcript, epoch_ms
 from ccs.claude.transcript.lines import OVERSIZED
 from ccs.core.workspace import Workspace
 from ccs.find import listing
-from ccs.find.hits import Hit, Scanner
+from ccs.find.filters import NO_FILTERS, Filters, passing
 from ccs.find.listing import SessionSummary, Warn, ignore_warning
-from ccs.find.needle import Needle
+from ccs.find.search.hits import Hit, Scanner
+from ccs.find.search.needle import Needle
 from ccs.messages import refuse, suggest, why
 
 MOST_MATCHES = 10
@@ -49,6 +50,47 @@ class SearchResult(SessionSummary, kw_only=True):
     match_count: int = 0
 
 
+class Finder:
+    """Searches the sessions of one survey, again and again. `warn` gets read failures."""
+
+    def __init__(
+        self, workspace: Workspace, filters: Filters = NO_FILTERS, warn: Warn = ignore_warning
+    ) -> None:
+        self._survey, self._warn = workspace.survey(), warn
+        everything = listing.all_sessions(workspace, self._survey, warn)
+        self._sessions = passing(workspace, self._survey, everything, filters, warn)
+        self.sessions = [listing.summarize(self._survey, each) for each in self._sessions]
+
+    def find(
+        self,
+        phrases: Sequence[str],
+        *,
+        limit: int | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> list[SearchResult]:
+        """The sessions with every phrase in their title or prose, best first. None if cancelled."""
+        survey, warn, ranked = self._survey, self._warn, []
+        scanners = [Scanner(survey, Needle(p), warn, tools=False) for p in phrases if p.strip()]
+        for done, (session, summary) in enumerate(zip(self._sessions, self.sessions, strict=True)):
+            if cancelled():
+                return []
+            progress(done, len(self._sessions))
+            copy = session.transcript
+            titled = [each.needle.is_in(session.title or "") for each in scanners]
+            found = [
+                _search_copy(survey, each, session, copy, warn) if copy else ([], 0)
+                for each in scanners
+            ]
+            if all(title or total for title, (_, total) in zip(titled, found, strict=True)):
+                result = SearchResult(**msgspec.structs.asdict(summary))
+                result.matches = [m for matches, _ in found for m in matches][:MOST_MATCHES]
+                result.match_count = sum(total for _, total in found)
+                typed = sum(any(m.role == "user" for m in matches) for matches, _ in found)
+                ranked.append((-sum(titled), -typed, done, result))
+        return [result for *_, result in sorted(ranked)[:limit]]
+
+
 def search(
     workspace: Workspace,
     text: str,
@@ -64,7 +106,9 @@ def search(
     survey, needle = workspace.survey(), Needle(text)
     for path, reason in survey.projects.unreadable.items():
         warn(f"{path}: it cannot be read ({reason})")
-    sessions = listing.in_project(workspace, listing.all_sessions(workspace, survey, warn), project)
+    sessions = passing(
+        workspace, survey, listing.all_sessions(workspace, survey, warn), Filters(project), warn
+    )
     if project is not None and not sessions:
         warn(
             f"No session is in {workspace.spellings(project)[0]} or below it. See "

@@ -1,10 +1,7 @@
 """Finds the messages of one session that hold a text, in the index or in its files."""
 
-import os
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -14,16 +11,16 @@ from ccs.claude.conversation.index import Index
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
-from ccs.claude.transcript.lines import LONGEST_LINE, OVERSIZED, blocks
+from ccs.claude.transcript.lines import OVERSIZED, blocks
 from ccs.claude.transcript.messages import Message
 from ccs.claude.transcript.salvage import records_in, salvage
 from ccs.find.listing import Warn
-from ccs.find.needle import Needle
+from ccs.find.search.needle import Needle
+from ccs.find.side_files import SideFiles
 from ccs.messages import why
 from journal import codec
 
 _BLOCK = 256 << 10  # small enough to stay in the processor's cache between passes
-_SEARCHED = re.compile(r"[^/]+/(subagents/.+\.jsonl|tool-results/.+\.(txt|json))")
 
 
 class Hit(NamedTuple):
@@ -33,10 +30,6 @@ class Hit(NamedTuple):
     role: str
     timestamp: str | None
     text: str
-
-
-class _Owner(Struct, rename="camel"):
-    session_id: str = ""
 
 
 class _ToolBody(Struct):
@@ -53,7 +46,7 @@ class Scanner:
     def __init__(self, survey: Survey, needle: Needle, warn: Warn, *, tools: bool) -> None:
         self._survey, self.needle, self._warn, self._tools = survey, needle, warn, tools
         self._index = Index(survey.disk, survey.locations.own)
-        self._loose_agents = cache(self._find_loose_agents)
+        self._side_files = SideFiles(survey)
 
     def hits(self, session: Session, copy: Transcript) -> Iterator[Hit]:
         """The hits in one copy of a session. A record that was written again counts once."""
@@ -71,7 +64,7 @@ class Scanner:
                 yield from self._in_prose(conversation.prose_blocks())
                 return
         yield from self._in_transcript(copy.path)
-        for path in self._side_files(session, copy) if self._tools else ():
+        for path in self._side_files.of(session, copy) if self._tools else ():
             try:
                 if path.endswith(".jsonl"):
                     yield from self._in_transcript(path, speaker="subagent")
@@ -113,27 +106,6 @@ class Scanner:
         except ValueError:
             return salvage(raw).has_remains and self.needle.is_in(raw.decode(errors="replace"))
         return False
-
-    def _side_files(self, session: Session, copy: Transcript) -> list[str]:
-        """The paths of its subagents' transcripts and of its saved tool results."""
-        if session.machine:
-            found, loose = session.library_files(), []
-        else:
-            items = self._survey.projects.side_files(copy)
-            relatives = (item.relative for item in items if item.stat.is_file)
-            found = {r.replace(os.sep, "/"): os.path.join(copy.folder, r) for r in relatives}
-            loose = self._loose_agents(copy.folder).get(session.id, [])
-        return [path for name, path in found.items() if _SEARCHED.fullmatch(name)] + loose
-
-    def _find_loose_agents(self, folder: str) -> dict[str, list[str]]:
-        """The subagents' transcripts that old builds filed beside the sessions, by session."""
-        found: dict[str, list[str]] = {}
-        for stem in (each for each in self._survey.projects.names[folder] if each[:6] == "agent-"):
-            path = os.path.join(folder, f"{stem}.jsonl")
-            with suppress(OSError), self._survey.disk.open(path) as file:
-                for owner in records_in(file.readline(LONGEST_LINE), _Owner)[:1]:
-                    found.setdefault(owner.session_id.lower(), []).append(path)
-        return found
 
     def _in_saved_result(self, path: str) -> Iterator[Hit]:
         """One hit at most, as for a result that is in the transcript."""

@@ -1,0 +1,50 @@
+"""The options that narrow the sessions of `list`, `search` and `resume`."""
+
+from __future__ import annotations
+
+import re
+import time
+from argparse import ArgumentTypeError, Namespace
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+from ccs import api
+from ccs.cli.command import options, value
+
+_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
+
+
+def filters_of(args: Namespace) -> api.Filters:
+    """The filters that the arguments ask for."""
+    return options(api.Filters, args)
+
+
+def _moment(text: str, days_later: int = 0) -> int:
+    """Parse an age, or the local midnight that starts a date, as epoch milliseconds."""
+    with suppress(ValueError, OverflowError, OSError):
+        if age := re.fullmatch(r"(\d+)([hdw])", text.lower()):
+            return round(1000 * (time.time() - int(age[1]) * _SECONDS[age[2]]))
+        day = date.fromisoformat(text) + timedelta(days_later)
+        return round(1000 * datetime(day.year, day.month, day.day).timestamp())
+    raise ArgumentTypeError("give a date such as 2026-03-31, or an age such as 12h, 3d or 2w")
+
+
+def _end(text: str) -> int:
+    return _moment(text, days_later=1)
+
+
+def _limit(text: str) -> int:
+    with suppress(ValueError):
+        if int(text) > 0:
+            return int(text)
+    raise ArgumentTypeError("give a whole number above zero, such as 10")
+
+
+FILTERS = [
+    value("--project", "DIR", "only sessions in DIR or below it"),
+    value("--branch", "TEXT", "only sessions that were on a git branch with TEXT in its name"),
+    value("--edited", "PATH", "only sessions that wrote a file whose path ends in PATH"),
+    value("--since", "WHEN", "only sessions last used since a date, or 3d or 2w ago", type=_moment),
+    value("--until", "WHEN", "only sessions last used up to then", type=_end),
+]
+LIMIT = value("--limit", "N", "at most N sessions", type=_limit)

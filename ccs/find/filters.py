@@ -1,0 +1,52 @@
+"""Narrows the sessions that are listed or searched."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ccs.claude import paths
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.core.workspace import Workspace
+from ccs.messages import refuse
+
+
+class Filters(NamedTuple):
+    """What a session must pass, all of it, to be listed or searched."""
+
+    project: str | None = None  # it is in this directory, or below it
+    branch: str | None = None  # part of the name of a git branch that it was ever on
+    edited: str | None = None  # the end of the path of a file that it or a subagent wrote
+    since: int | None = None  # it was last used at or after this, in epoch milliseconds
+    until: int | None = None  # it was last used before this
+
+
+NO_FILTERS = Filters()
+
+
+def passing(
+    workspace: Workspace,
+    survey: Survey,
+    sessions: list[Session],
+    filters: Filters,
+    warn: Callable[[str], None],
+) -> list[Session]:
+    """The sessions that pass, in the same order. `warn` gets read failures."""
+    project, branch, edited, since, until = filters
+    if since is not None and until is not None and since >= until:
+        raise refuse("invalid", "That period ends before it starts.", "Swap the two times.")
+    if since is not None:
+        sessions = [session for session in sessions if session.last_activity >= since]
+    if until is not None:
+        sessions = [session for session in sessions if session.last_activity < until]
+    if project is not None:
+        roots = workspace.spellings(project)
+        known = ((session, session.directory) for session in sessions if session.directory)
+        sessions = [s for s, place in known if any(paths.is_within(place, r) for r in roots)]
+    if branch is None and edited is None:
+        return sessions
+    from ccs.find.work import Work  # a plain listing reads no conversation
+
+    work = Work(workspace, survey, warn)
+    if branch is not None:
+        sessions = work.on_branch(sessions, branch)
+    return sessions if edited is None else work.editing(sessions, edited)

@@ -1,0 +1,1 @@
+"""Finds sessions by what was said in them."""
