@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from ccs.messages.problems import Problem, Refusal
     from ccs.move.project import plan_project_move
     from ccs.move.session import plan_move
+    from ccs.resuming.candidates import Candidates, Need
     from ccs.resuming.launch import Launch
     from ccs.resuming.planner import ResumePlan, plan_resume
     from ccs.sidebars.accounts import Account, Dispute, SidebarSummary, accounts, identity_dispute

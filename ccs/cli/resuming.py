@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from contextlib import redirect_stdout, suppress
+from functools import partial
 
 import msgspec
 
 from ccs import api
 from ccs.cli.command import DONE, HELD, REFUSED, Call, Command, flag, value
+from ccs.cli.filters import FILTERS, filters_of
 from ccs.cli.output import Output
 from ccs.cli.passphrase import unlock_if_needed
+from ccs.messages import SEE_LIST, count, quoted, refuse
 from ccs.views.lines import change_lines, files_changed
 
 _INTERRUPTED = 130
@@ -29,7 +33,9 @@ def _resume(call: Call) -> int:
         unlock_if_needed(call)
     except api.Refusal as refusal:  # the sessions on this machine need no key
         aside.warn(str(refusal))
-    plan = api.plan_resume(workspace, " ".join(args.text), thread=args.thread)
+    if (session := _choose(call, aside, can_ask)) is None:
+        return _INTERRUPTED
+    plan = api.plan_resume(workspace, session, thread=args.thread)
     launch = plan.launch
     launch.command += args.passed_on
     line = "" if program else shell_line(launch)
@@ -48,6 +54,39 @@ def _resume(call: Call) -> int:
         return start(program, launch)
     call.out.prepared(call.out.redactor.said(line))
     return HELD if outcome.held else DONE
+
+
+def _choose(call: Call, out: Output, can_ask: bool) -> str | None:
+    """The id of the session to resume, or None if the person left the picker. Or refuses."""
+    phrases, warnings = [each for each in call.args.text if each.strip()], list[str]()
+    text, filters = " ".join(phrases), filters_of(call.args)
+    candidates = api.Candidates(call.workspace, filters, warnings.append)
+    if text and (named := candidates.named(text)):
+        return named
+    found = candidates.sessions
+    if text:
+        with out.progress() as progress:
+            found = candidates.find(phrases, progress=partial(progress, "searching"))
+        if len(found) == 1:
+            return found[0].id
+    can_pick = can_ask and candidates.sessions and os.environ.get("TERM") != "dumb"
+    if can_pick:
+        from ccs.cli.picker.app import Picker
+
+        action = "print the command" if call.args.print else "resume"
+        picked = Picker(call.workspace, candidates, out.redactor, action).pick(text, found)
+        if picked:
+            return picked.id
+    elif found:
+        what = f"{quoted(text)} matches" if text else "There is no terminal to pick from"
+        problem = f"{what} {count(len(found), 'session')}."
+        raise refuse("ambiguous", problem, "Name one by its id", among=candidates.labels(found))
+    for warning in dict.fromkeys(warnings):  # they may be why the session was not found
+        out.warn(warning)
+    if not can_pick:
+        what = f"matches {quoted(text)}" if text else "was found"
+        raise refuse("not_found", f"No session {what}.", SEE_LIST)
+    return None
 
 
 def _get_ready(
@@ -119,6 +158,7 @@ COMMANDS = [
         "find a session, get it ready, and carry it on in Claude Code",
         "ccs resume pool connection",
         value("text", "TEXT", "an id or part of a title, or else words to search for", nargs="*"),
+        *FILTERS,
         value("--thread", "N", "go on from this thread, as `ccs show` numbers them", type=int),
         flag("--print", "print the command, and do not run it"),
         flag("--apply", "get the session ready without asking"),

@@ -11,6 +11,7 @@ from ccs.demo.made_up import made_up_id
 from journal.disk.real import real_disk
 from tests.ccs.library.backup.backup_support import Home, lines_of
 from tests.support.cli import python_module, run_child
+from tests.support.terminal import script
 
 SAID = ["Why does the pool run dry?", "A connection leaks.", "Where?", "In the retry loop."]
 STAND_IN = """\
@@ -18,13 +19,6 @@ import json, os, sys
 print(json.dumps({"arguments": sys.argv[1:], "cwd": os.getcwd(), "environment": dict(os.environ)}))
 sys.exit(int(os.environ.get("CLAUDE_EXITS", 0)))
 """
-
-
-def script(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text)
-    path.chmod(0o755)
-    return path
 
 
 def break_thread(path, prompt):

@@ -1,0 +1,146 @@
+"""What the picker holds: the words typed, the sessions that match, and the one selected."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import structs
+
+from ccs import api
+from ccs.cli.picker.cells import pattern_of
+from ccs.cli.picker.worker import Job, Lane, Worker
+from ccs.cli.redaction import Redactor
+from ccs.messages import cannot_read
+
+if TYPE_CHECKING:
+    from ccs.cli.picker.preview import Preview
+
+_CONVERSATIONS_KEPT = 4
+
+
+class _Pane(NamedTuple):
+    """All that decides what the preview shows."""
+
+    session_id: str
+    words: tuple[str, ...]
+    skipped: int
+    width: int
+    height: int
+
+
+class Choice:
+    """Changed only on the screen's thread, to which the worker hands its results by `post`."""
+
+    def __init__(
+        self,
+        workspace: api.Workspace,
+        candidates: api.Candidates,
+        redactor: Redactor,
+        worker: Worker,
+        post: Callable[[Job], None],
+    ) -> None:
+        self._workspace, self._worker, self._post = workspace, worker, post
+        self.candidates, self.redactor = candidates, redactor
+        self._by_id = {session.id: session for session in candidates.sessions}
+        self.rows: Sequence[api.SessionSummary] = candidates.sessions
+        self.words: tuple[str, ...] = ()  # those that `rows` match
+        self._typed: tuple[str, ...] = ()
+        self.position = 0
+        self._has_moved = False  # since the last word was typed
+        self._skipped = 0  # matches in the selected session
+        self.needs = {s.id: api.Need.RESTORE for s in self.rows if s.machine}
+        self._asked: _Pane | None = None
+        self._shown: tuple[_Pane, Preview] | None = None
+        self._once_found: Job | None = None
+        self._turns = lru_cache(_CONVERSATIONS_KEPT)(self._read_turns)
+        worker.submit(Lane.MARKS, self._find_needs)
+
+    @property
+    def selected(self) -> api.SessionSummary | None:
+        """The session that Enter would resume."""
+        return self.rows[self.position] if self.rows else None
+
+    @property
+    def is_searching(self) -> bool:
+        """Whether the rows are still those of earlier words."""
+        return self._typed != self.words
+
+    def begin_with(self, text: str, rows: Sequence[api.SessionSummary]) -> None:
+        """Start from a search that has been made already."""
+        self._typed = self.words = _words_of(text)
+        self.rows = rows
+
+    def type(self, text: str) -> None:
+        """Search for the words of `text`."""
+        if (words := _words_of(text)) != self._typed:
+            self._typed, self._has_moved, self._once_found = words, False, None
+            self._worker.submit(Lane.SEARCH, partial(self._search, words))
+
+    def move(self, rows: int) -> None:
+        """Select another row."""
+        self.position = max(0, min(self.position + rows, len(self.rows) - 1))
+        self._has_moved, self._skipped = True, 0
+
+    def skip(self, matches: int) -> None:
+        """Preview another match in the selected session."""
+        self._skipped += matches
+
+    def when_settled(self, job: Job) -> None:
+        """Run `job` once the selection is what was meant: Enter can be quicker than a search."""
+        if self.is_searching and not self._has_moved:
+            self._once_found = job
+        else:
+            job()
+
+    def preview(self, width: int, height: int) -> Preview | None:
+        """The latest preview of the selected session, if any. Asks for a new one if need be."""
+        if not (session := self.selected):
+            return None
+        pane = _Pane(session.id, self.words, self._skipped, width, height)
+        if pane != self._asked:
+            self._asked = pane
+            self._worker.submit(Lane.PREVIEW, partial(self._render, pane, session))
+        return self._shown[1] if self._shown and self._shown[0].session_id == session.id else None
+
+    def _search(self, words: tuple[str, ...]) -> None:
+        is_stale = partial(self._worker.is_superseded, Lane.SEARCH)
+        rows = self.candidates.find(words, cancelled=is_stale)
+        if not is_stale():
+            self._post(partial(self._found, words, rows))
+
+    def _found(self, words: tuple[str, ...], rows: list[api.SessionSummary]) -> None:
+        kept = self.selected.id if self.selected and self._has_moved else None
+        self.position = next((n for n, row in enumerate(rows) if row.id == kept), 0)
+        self.words, self.rows, self._skipped = words, rows, 0
+        if self._once_found and not self.is_searching:
+            job, self._once_found = self._once_found, None
+            job()
+
+    def _find_needs(self) -> None:
+        needs = self.candidates.needs(lambda *_: self._worker.give_way())
+        self._post(partial(self.needs.update, needs))
+
+    def _read_turns(self, session_id: str) -> list[api.Turn]:
+        turns = api.turns(self._workspace, self._by_id[session_id])
+        return [structs.replace(turn, text=self.redactor.said(turn.text)) for turn in turns]
+
+    def _render(self, pane: _Pane, session: api.SessionSummary) -> None:
+        # Only here, since Markdown takes a tenth of a second to import.
+        from ccs.cli.picker.preview import Preview, Previewer
+
+        # A search also finds other spellings of a word, such as ß for ss.
+        matches = session.matches if isinstance(session, api.SearchResult) else []
+        found = (each.excerpt[each.start : each.end] for each in matches)
+        previewer = Previewer(pattern_of([*pane.words, *filter(None, found)]), *pane[-2:])
+        try:
+            preview = previewer.preview(self._turns(session.id), pane.skipped)
+        except OSError as error:
+            preview = Preview([[("class:need", self.redactor.message(cannot_read("It", error)))]])
+        self._post(partial(setattr, self, "_shown", (pane, preview)))
+
+
+def _words_of(text: str) -> tuple[str, ...]:
+    return tuple(unicodedata.normalize("NFC", text).split())
