@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from ccs.find.filters import Filters
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview
-    from ccs.find.search.finder import Finder, Match, SearchResult, search
+    from ccs.find.search.finder import Finder, search
+    from ccs.find.search.results import Match, SearchResult
     from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations

@@ -30,21 +30,23 @@ def settled_key(stat: Stat) -> StatKey | None:
 class CheckedFile:
     """A private file that may be lost. It reads as empty if damaged, or saved with another seed."""
 
-    def __init__(self, disk: Disk, path: str, seed: int) -> None:
-        self._disk, self._path, self._seed = disk, path, seed
+    def __init__(
+        self, disk: Disk, path: str, seed: int, checksum: Callable[[bytes, int], int] = zlib.crc32
+    ) -> None:
+        self._disk, self._path, self._seed, self._checksum = disk, path, seed, checksum
 
     def load(self) -> bytes:
         """The bytes that were saved, or none."""
         with suppress(OSError, ValueError):
             checksum, _, body = self._disk.read(self._path).partition(b"\n")
-            if int(checksum) == zlib.crc32(body, self._seed):
+            if int(checksum) == self._checksum(body, self._seed):
                 return body
         return b""
 
     def save(self, body: bytes) -> None:
         """Replace it whole, if the disk allows."""
         with suppress(OSError):
-            data = b"%d\n%b" % (zlib.crc32(body, self._seed), body)
+            data = b"%d\n%b" % (self._checksum(body, self._seed), body)
             own_files.save(self._disk, self._path, data, durable=False)
 
 
@@ -116,6 +118,11 @@ def index_name(path: str) -> str:
     """A transcript's name in the index. Two that have the same one only cost each other time."""
     spelt = path.encode(errors="surrogatepass")
     return f"{zlib.crc32(spelt):08x}{zlib.adler32(spelt):08x}"
+
+
+def index_path(own_folder: str, path: str) -> str:
+    """A transcript's file in the index. Any that adds a suffix to this is forgotten with it."""
+    return os.path.join(index_folder(own_folder), index_name(path))
 
 
 def keep_in_index(disk: Disk, own_folder: str, paths: Iterable[str]) -> None:

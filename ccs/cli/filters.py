@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from ccs import api
-from ccs.cli.command import options, value
+from ccs.cli.command import Option, options, value
 
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
@@ -17,6 +17,12 @@ _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 def filters_of(args: Namespace) -> api.Filters:
     """The filters that the arguments ask for."""
     return options(api.Filters, args)
+
+
+def sort_by(other: str) -> Option:
+    """Declare --sort, which is newest first unless it names the `other` order."""
+    help = f"recent (the default) or {other}"
+    return value("--sort", "ORDER", help, choices=("recent", other), default="recent")
 
 
 def _moment(text: str, days_later: int = 0) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ccs import api
 from ccs.cli.command import DONE, Call, Command, flag, value
-from ccs.cli.filters import FILTERS, LIMIT, filters_of
+from ccs.cli.filters import FILTERS, LIMIT, filters_of, sort_by
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
 from ccs.messages import count, short
@@ -93,13 +93,7 @@ COMMANDS = [
             flag("--archived", "only archived sessions"),
             flag("--active", "only sessions that are not archived"),
         ],
-        value(
-            "--sort",
-            "ORDER",
-            "recent (the default) or size",
-            choices=("recent", "size"),
-            default="recent",
-        ),
+        sort_by("size"),
         LIMIT,
         flag("--full", "cut nothing short: whole ids, titles and paths"),
         run=_list,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 from ccs import api
 from ccs.cli.command import DONE, Call, Command, flag, value
+from ccs.cli.filters import FILTERS, LIMIT, filters_of, sort_by
 from ccs.cli.listing import library_suffix
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
@@ -14,22 +16,22 @@ from ccs.views import units
 from ccs.views.lines import SPEAKERS
 
 _EXCERPTS_SHOWN = 3
+_MOST_EXCERPTS = 10
 
 
 def _search(call: Call) -> int:
     args, out = call.args, call.out
+    finder = api.Finder(call.workspace, filters_of(args), out.warn)
+    most = _MOST_EXCERPTS if out.json or out.verbose else _EXCERPTS_SHOWN
+    search = partial(finder.search, tools=args.tools, sort=args.sort, limit=args.limit)
     results: list[api.SearchResult] = []
-    searched = False
     with out.progress() as progress:
 
         def advance(done: int, total: int) -> None:
-            nonlocal searched
-            searched = True
             if not results:  # once results are on the screen, they are the progress
                 progress("searching", done, total)
 
-        search = partial(api.search, project=args.project, tools=args.tools, warn=out.warn)
-        for result in search(call.workspace, args.text, progress=advance):
+        for result in search(args.text, most_matches=most, progress=advance):
             progress("", 0, 0)
             results.append(result)
             _show_result(out, result)
@@ -37,9 +39,24 @@ def _search(call: Call) -> int:
             if out.closed:
                 break
     out.document(results)
-    hint = " Add --tools to search tool calls and results too." * (searched and not args.tools)
-    out.line(count(len(results), "session") if results else f"Nothing found.{hint}", "dim")
+    if results:
+        out.line(count(len(results), "session"), "dim")
+    elif not out.json:
+        out.line(" ".join(["Nothing found.", *_hints(call, finder)]), "dim")
     return DONE
+
+
+def _hints(call: Call, finder: api.Finder) -> Iterator[str]:
+    if not finder.sessions:
+        if filters_of(call.args) != api.Filters():
+            yield "No session passes the filters."
+        return
+    if nearest := finder.nearest_words(call.args.text):
+        yield f"Did you mean {' and '.join(map(quoted, nearest.values()))}?"
+    elif any(len(phrase.split()) > 1 for phrase in call.args.text):
+        yield "To find the words in any order, leave out the quotes."
+    if not call.args.tools:
+        yield "Add --tools to search tool calls and results too."
 
 
 def _show_result(out: Output, result: api.SearchResult) -> None:
@@ -50,7 +67,7 @@ def _show_result(out: Output, result: api.SearchResult) -> None:
         f"{out.styled(f'{name} {title}', 'bold')}  {units.age(result.last_activity)}  {project}"
         + library_suffix(out, result)
     )
-    shown = result.matches if out.verbose else result.matches[:_EXCERPTS_SHOWN]
+    shown = result.matches
     for match in shown:
         text = match.excerpt
         before, found, after = text[: match.start], text[match.start : match.end], text[match.end :]
@@ -66,10 +83,12 @@ COMMANDS = [
     Command(
         "search",
         "find sessions by what was said in them",
-        'ccs search "connection pool"',
-        value("text", "TEXT", "exact text, in any letter case"),
-        value("--project", "DIR", "only sessions in DIR or below it"),
-        flag("--tools", "also search tool calls and their results"),
+        'ccs search "connection pool" timeout --since 2w',
+        value("text", "TEXT", "exact text, in any letter case; several must all occur", nargs="+"),
+        flag("--tools", "also search tool calls, their results and subagents"),
+        *FILTERS,
+        sort_by("relevance"),
+        LIMIT,
         run=_search,
     ),
 ]

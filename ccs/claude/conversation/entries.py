@@ -8,6 +8,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from ccs.claude.conversation.prose import Said
 from ccs.claude.transcript.lines import blocks
 from ccs.claude.transcript.messages import Message, Role
 from ccs.claude.transcript.salvage import salvage, shaped
@@ -61,15 +62,6 @@ class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
     aside: bool = False  # a subagent's
     hidden_by: Literal["damage", "bom"] | None = None  # what a resume may trip over
     compaction: Compaction | None = None
-
-
-class Said(Struct, array_like=True, gc=False):
-    """The prose of one record."""
-
-    id: str | None
-    role: Role
-    timestamp: str | None
-    text: str
 
 
 class Stretch(NamedTuple):

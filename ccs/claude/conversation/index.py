@@ -10,16 +10,16 @@ import msgspec
 from msgspec import Struct
 from stringzilla import hash as checksum  # several times as fast as a CRC
 
-from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
+from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_name, index_path, settled_key
 from ccs.claude.conversation.edits import Edits, edits_in, written
-from ccs.claude.conversation.entries import Entry, Said, Stretch, stretches
+from ccs.claude.conversation.entries import Entry, Stretch, stretches
 from ccs.claude.conversation.mend import health_of
+from ccs.claude.conversation.prose import Prose, Said, prose_of
 from ccs.claude.conversation.tree import Health, Tree
 from ccs.claude.transcript.facts import Transcript
 from journal import Disk, Progress, Stat, codec, quiet, zstd
 
-FORMAT = 2  # raise it when the same lines would be read or judged differently
-_encode_lines = msgspec.json.Encoder().encode_lines
+FORMAT = 3  # raise it when the same lines would be read or judged differently
 
 
 class _Part(Struct, array_like=True):
@@ -30,9 +30,13 @@ class _Part(Struct, array_like=True):
     lines: int
     damaged: list[int]
     entries: bytes
-    said: bytes  # one on each line
-    branches: list[str]
-    edits: Edits
+    prose: Prose
+    branches: bytes  # JSON, since MessagePack refuses half of a character
+    edits: bytes
+
+
+_SHAPES = (_Part, Entry, Prose, Edits, Health)
+SEED = zlib.crc32(repr([FORMAT, *(shape.__annotations__ for shape in _SHAPES)]).encode())
 
 
 class _Stored(Struct):
@@ -51,28 +55,29 @@ class Conversation:
         entries = self._entries or [each for part in self._parts for each in _entries_of(part)]
         return Tree(entries, self._parts[-1].end if self._parts else 0)
 
-    def prose_blocks(self) -> Iterator[bytes]:
-        """What was said, as blocks of JSON lines of `Said`, to search without decoding."""
-        return (zstd.decompress(part.said) for part in self._parts)
+    @property
+    def prose(self) -> list[Prose]:
+        """What was said, in the form that a search reads."""
+        return [part.prose for part in self._parts]
 
     def said(self) -> Iterator[Said]:
         """What was said, in the order of the file. A record that was written again counts once."""
         met = set()
-        for block in self.prose_blocks():
-            for said in (codec.decode(line, Said) for line in block.splitlines()):
-                if not said.id or (mark := hash((said.id, said.text))) not in met:
-                    met.add(mark if said.id else 0)
+        for prose in self.prose:
+            for mark, said in zip(prose.marks, prose.said(), strict=True):
+                if mark not in met:
+                    met.add(mark)
                     yield said
 
     @property
     def branches(self) -> set[str]:
         """Every git branch that it was on."""
-        return {branch for part in self._parts for branch in part.branches}
+        return {branch for part in self._parts for branch in codec.decode(part.branches, list[str])}
 
     @property
     def edited(self) -> set[str]:
         """The path of every file that it wrote."""
-        return written(part.edits for part in self._parts)
+        return written(codec.decode(part.edits, Edits) for part in self._parts)
 
     @property
     def damaged_lines(self) -> list[int]:
@@ -101,13 +106,11 @@ class Index:
 
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk, self._own_folder = disk, own_folder
-        shapes = (_Part, Entry, Said, Health)
-        self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
 
     def conversation(self, path: str, stat: Stat) -> Conversation:
         """The conversation in a transcript, as long as it was when `stat` was taken."""
-        place = os.path.join(index_folder(self._own_folder), index_name(path))
-        saved, stored = CheckedFile(self._disk, place, self._seed), _Stored()
+        place = index_path(self._own_folder, path)
+        saved, stored = CheckedFile(self._disk, place, SEED, checksum), _Stored()
         with suppress(ValueError):
             stored = msgspec.msgpack.decode(saved.load(), type=_Stored)
         key = settled_key(stat)
@@ -129,7 +132,7 @@ class Index:
         self, transcripts: Collection[Transcript], progress: Progress = quiet
     ) -> dict[str, Health | OSError]:
         """How a resume of each would fare, or why it cannot be read, by its path."""
-        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), self._seed)
+        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), SEED)
         shelf: Shelf[Health] = Shelf({})
         with suppress(ValueError):
             shelf = Shelf(codec.decode(saved.load(), dict[str, tuple[StatKey, Health]]))
@@ -163,19 +166,15 @@ def _unchanged(file: BinaryIO, parts: list[_Part]) -> list[_Part]:
 
 
 def _packed(stretch: Stretch) -> _Part:
-    try:
-        said = _encode_lines(stretch.said)
-    except UnicodeEncodeError:  # a lone surrogate
-        said = b"".join(codec.encode(each) + b"\n" for each in stretch.said)
     return _Part(
         stretch.end,
         checksum(stretch.data) if stretch.data else None,
         stretch.lines,
         stretch.damaged,
         zstd.compress(codec.encode(stretch.entries), 1),
-        zstd.compress(said, 1),
-        sorted(filter(None, stretch.branches)),
-        edits_in(stretch.data),
+        prose_of(stretch.said, stretch.end),
+        codec.encode(sorted(filter(None, stretch.branches))),
+        codec.encode(edits_in(stretch.data)),
     )
 
 

@@ -1,65 +1,59 @@
-"""Finds sessions by what was said in them, for `ccs search`."""
+"""Finds the sessions that have some phrases, newest or best first."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import islice
+from typing import Literal
 
-import msgspec
-from msgspec import Struct, field
-
-from ccs.claude.sessions import Session
-from ccs.claude.survey import Survey
-from ccs.claude.transcript.facts import Transcript, epoch_ms
-from ccs.claude.transcript.lines import OVERSIZED
+from ccs.claude.conversation.prose import ANY_TEXT
 from ccs.core.workspace import Workspace
-from ccs.find import listing
 from ccs.find.filters import NO_FILTERS, Filters, passing
-from ccs.find.listing import SessionSummary, Warn, ignore_warning
-from ccs.find.search.hits import Hit, Scanner
-from ccs.find.search.needle import Needle
-from ccs.messages import refuse, suggest, why
+from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
+from ccs.find.search.hits import MOST_MATCHES
+from ccs.find.search.needle import fold, words_in
+from ccs.find.search.query import Advance, Query
+from ccs.find.search.results import SearchResult
+from ccs.find.search.sources import Sources
+from ccs.messages import refuse, suggest
 
-MOST_MATCHES = 10
-_CONTEXT = 60
-
-
-class Match(Struct):
-    """One message that matches. `excerpt[start:end]` is the text that was found."""
-
-    role: str
-    at: int | None
-    excerpt: str
-    start: int
-    end: int
+Order = Literal["recent", "relevance"]
+_ROOM = 100 << 20  # for the prose that `Finder.find` keeps in memory
 
 
-def _match(hit: Hit, needle: Needle) -> Match:
-    text, start, end = needle.locate(hit.text)
-    left, right = max(0, start - _CONTEXT), end + _CONTEXT
-    before, found, after = (
-        re.sub(r"\s+", " ", part) for part in (text[left:start], text[start:end], text[end:right])
-    )
-    before = "…" * (left > 0) + before
-    excerpt = before + found + after + "…" * (right < len(text))
-    return Match(hit.role, epoch_ms(hit.timestamp), excerpt, len(before), len(before) + len(found))
+class _CancelledError(Exception):
+    pass
 
 
-class SearchResult(SessionSummary, kw_only=True):
-    """A session that `search` found, with its first matches and a count of them all."""
-
-    matches: list[Match] = field(default_factory=list)  # the first ten
-    match_count: int = 0
+def _quiet(done: int, total: int) -> None:
+    pass
 
 
 class Finder:
-    """Searches the sessions of one survey, again and again. `warn` gets read failures."""
+    """Searches the sessions of one survey that pass `filters`. `warn` gets each failure once."""
 
     def __init__(
         self, workspace: Workspace, filters: Filters = NO_FILTERS, warn: Warn = ignore_warning
     ) -> None:
-        self._survey, self._warn = workspace.survey(), warn
-        everything = listing.all_sessions(workspace, self._survey, warn)
-        self._sessions = passing(workspace, self._survey, everything, filters, warn)
-        self.sessions = [listing.summarize(self._survey, each) for each in self._sessions]
+        self._survey, self._warn = workspace.survey(), cache(warn)
+        for path, reason in self._survey.projects.unreadable.items():
+            warn(f"{path}: it cannot be read ({reason})")
+        everything = all_sessions(workspace, self._survey, warn)
+        self._sessions = passing(workspace, self._survey, everything, filters, self._warn)
+        if (
+            filters.project is not None
+            and filters == Filters(filters.project)
+            and not self._sessions
+        ):
+            place = workspace.spellings(filters.project)[0]
+            warn(f"No session is in {place} or below it. See {suggest('list')}.")
+        self._kept = Sources(self._survey, self._warn, room=_ROOM)
+        self._last = Query([], self._kept)
+
+    @cached_property
+    def sessions(self) -> list[SessionSummary]:
+        """Every session that passes the filters, newest first."""
+        return [summarize(self._survey, session) for session in self._sessions]
 
     def find(
         self,
@@ -67,86 +61,81 @@ class Finder:
         *,
         limit: int | None = None,
         cancelled: Callable[[], bool] = lambda: False,
-        progress: Callable[[int, int], None] = lambda done, total: None,
+        progress: Advance = _quiet,
     ) -> list[SearchResult]:
-        """The sessions with every phrase in their title or prose, best first. None if cancelled."""
-        survey, warn, ranked = self._survey, self._warn, []
-        scanners = [Scanner(survey, Needle(p), warn, tools=False) for p in phrases if p.strip()]
-        for done, (session, summary) in enumerate(zip(self._sessions, self.sessions, strict=True)):
+        """The sessions with every phrase in their title or prose, best first; none if cancelled.
+
+        It is for searching as someone types: blank phrases are left out, and what it has read
+        stays in memory, up to 100 MB.
+        """
+
+        def advance(done: int, total: int) -> None:
             if cancelled():
-                return []
-            progress(done, len(self._sessions))
-            copy = session.transcript
-            titled = [each.needle.is_in(session.title or "") for each in scanners]
-            found = [
-                _search_copy(survey, each, session, copy, warn) if copy else ([], 0)
-                for each in scanners
-            ]
-            if all(title or total for title, (_, total) in zip(titled, found, strict=True)):
-                result = SearchResult(**msgspec.structs.asdict(summary))
-                result.matches = [m for matches, _ in found for m in matches][:MOST_MATCHES]
-                result.match_count = sum(total for _, total in found)
-                typed = sum(any(m.role == "user" for m in matches) for matches, _ in found)
-                ranked.append((-sum(titled), -typed, done, result))
-        return [result for *_, result in sorted(ranked)[:limit]]
+                raise _CancelledError
+            progress(done, total)
+
+        query = Query([phrase for phrase in phrases if phrase.strip()], self._kept)
+        if query.narrows(self._last):
+            query.lacking = self._last.lacking.copy()
+        self._last = query
+        results = []
+        with suppress(_CancelledError):
+            for found in islice(query.best(self._sessions, advance), limit):
+                if cancelled():
+                    raise _CancelledError
+                results.append(found.result(self._survey, MOST_MATCHES))
+            return results
+        return []
+
+    def search(
+        self,
+        phrases: Sequence[str],
+        *,
+        tools: bool = False,
+        sort: Order = "recent",
+        limit: int | None = None,
+        most_matches: int = MOST_MATCHES,
+        progress: Advance = _quiet,
+    ) -> Iterator[SearchResult]:
+        """Yield the sessions that have every phrase. It keeps nothing for a later search."""
+        if not (phrases and all(map(str.strip, phrases))):
+            raise refuse("invalid", "The text to look for is blank.", "Give a word or a phrase.")
+        query = Query(phrases, Sources(self._survey, self._warn, tools=tools))
+        in_order = query.best if sort == "relevance" else query.newest
+        found = islice(in_order(self._sessions, progress), limit)
+        return (each.result(self._survey, min(most_matches, MOST_MATCHES)) for each in found)
+
+    def nearest_words(self, phrases: Sequence[str]) -> dict[str, str]:
+        """For each word in the phrases that no title or prose has, the nearest that one has."""
+        from ccs.find.search.spelling import nearest_words  # only for a search that failed
+
+        return nearest_words(phrases, self._vocabularies())
+
+    def _vocabularies(self) -> Iterator[bytes]:
+        sources = Sources(self._survey, self._warn)
+        for session in self._sessions:
+            titled = words_in(fold(session.title or "").encode(errors=ANY_TEXT))
+            lists = [b"", *titled, b""]
+            for copy in session.copies:
+                with suppress(OSError):  # the search has named it
+                    lists.append(sources.vocabulary(session, copy).words)
+            yield b" ".join(lists)
 
 
 def search(
     workspace: Workspace,
-    text: str,
+    text: str | Sequence[str],
     *,
     project: str | None = None,
     tools: bool = False,
     warn: Warn = ignore_warning,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Advance = _quiet,
+    filters: Filters = NO_FILTERS,
+    sort: Order = "recent",
+    limit: int | None = None,
 ) -> Iterator[SearchResult]:
-    """Yield the sessions in which `text` was said, newest first. `warn` gets read failures."""
-    if not text.strip():
-        raise refuse("invalid", "The text to look for is blank.", "Give a word or a phrase.")
-    survey, needle = workspace.survey(), Needle(text)
-    for path, reason in survey.projects.unreadable.items():
-        warn(f"{path}: it cannot be read ({reason})")
-    sessions = passing(
-        workspace, survey, listing.all_sessions(workspace, survey, warn), Filters(project), warn
-    )
-    if project is not None and not sessions:
-        warn(
-            f"No session is in {workspace.spellings(project)[0]} or below it. See "
-            f"{suggest('list')}."
-        )
-    scanner = Scanner(survey, needle, warn, tools=tools)
-    for done, session in enumerate(sessions):
-        progress(done, len(sessions))
-        # If a session is in several folders, report only the first copy that matches.
-        for copy in sorted(session.copies, key=lambda copy: copy is not session.transcript):
-            matches, total = _search_copy(survey, scanner, session, copy, warn)
-            if matches:
-                summary = msgspec.structs.asdict(_summarize_copy(survey, session, copy))
-                yield SearchResult(**summary, matches=matches, match_count=total)
-                break
-
-
-def _summarize_copy(survey: Survey, session: Session, copy: Transcript) -> SessionSummary:
-    summary = listing.summarize(survey, session)
-    if copy is not session.transcript:
-        summary.path, summary.size = copy.path, copy.stat.size
-        summary.title = copy.facts.title or summary.title
-        summary.cwd = copy.facts.directory or summary.cwd
-    return summary
-
-
-def _search_copy(
-    survey: Survey, scanner: Scanner, session: Session, copy: Transcript, warn: Warn
-) -> tuple[list[Match], int]:
-    matches: list[Match] = []
-    total = 0
-    if copy.facts.warning and copy.facts.warning != OVERSIZED:
-        warn(f"{copy.path}: {copy.facts.warning}")
-    try:
-        for total, hit in enumerate(scanner.hits(session, copy), 1):
-            if total <= MOST_MATCHES:
-                matches.append(_match(hit, scanner.needle))
-    except OSError as error:
-        if copy.path not in survey.projects.unreadable:
-            warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")
-    return matches, total
+    """Yield the sessions that have a phrase, or each of several. `warn` gets read failures."""
+    filters = filters if project is None else filters._replace(project=project)
+    phrases = [text] if isinstance(text, str) else text
+    finder = Finder(workspace, filters, warn)
+    yield from finder.search(phrases, tools=tools, sort=sort, limit=limit, progress=progress)

@@ -1,8 +1,11 @@
+"""Matches a phrase in any letter case: in text, in folded UTF-8, and in raw JSON."""
+
 import json
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate
 
 from ccs.claude.transcript.lines import line_around
@@ -11,19 +14,32 @@ from ccs.claude.transcript.lines import line_around
 _FOLDING_TO_ASCII = "ßẞİ\u0131ŉ\u017fǰẖẗẘẙẚ\u212aﬀﬁﬂﬃﬄﬅﬆ\u037e\u1fef"
 _LAST_THAT_FOLDS = 0x2FA1D
 _USEFUL_RUN = 3
-_ASCII_RUN = re.compile(r"[^\s\x80-\U0010ffff]*")
+_ASCII_RUN = re.compile(r"[\0-\x08\x0e-\x1b!-\x7f]*")  # without white space
 _LOWER = bytes(range(256)).lower()
 _DOT_ABOVE = "\u0307"
 _ESCAPE = b"\\u"
+# What `\s` matches in text, as UTF-8.
+_SPACE = (
+    rb"(?:[\t-\r\x1c- ]|\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]"
+    rb"|\xe2\x81\x9f|\xe3\x80\x80)"
+)
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_SHORTEST_WORD = 3
 
 
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _folded(text: str) -> str:
+def fold(text: str) -> str:
     """Fold the letter case. Turkish pairs dotted and dotless i differently, so all become i."""
     return _normal(text).casefold().replace("i" + _DOT_ABOVE, "i").replace("\u0131", "i")
+
+
+def words_in(folded: bytes) -> set[bytes]:
+    """The runs of letters, digits and anything outside ASCII, less the very short ones."""
+    runs = set(folded.translate(_ONLY_WORDS).split())
+    return {run for run in runs if len(run) >= _SHORTEST_WORD}
 
 
 def _spellings(texts: Iterable[str]) -> set[bytes]:
@@ -38,10 +54,10 @@ def _spellings(texts: Iterable[str]) -> set[bytes]:
 def _stand_ins(folded: str) -> Iterator[tuple[str, range]]:
     """Each character outside ASCII that could spell a part of the text, with that part's place."""
     for character in _FOLDING_TO_ASCII:
-        fold = _folded(character)
-        for start in range(1 - len(fold), len(folded)):
-            place = range(max(start, 0), min(start + len(fold), len(folded)))
-            if all(folded[index] == fold[index - start] for index in place):
+        spelt = fold(character)
+        for start in range(1 - len(spelt), len(folded)):
+            place = range(max(start, 0), min(start + len(spelt), len(folded)))
+            if all(folded[index] == spelt[index - start] for index in place):
                 yield character, place
     yield from ((_DOT_ABOVE, range(at, at + 1)) for at, each in enumerate(folded) if each == "i")
 
@@ -71,27 +87,42 @@ class Needle:
     """Text to search for, in any letter case. White space in it matches any run of that."""
 
     def __init__(self, text: str) -> None:
-        words = re.split(r"\s+", _folded(text))
+        parts = re.split(r"\s+", fold(text))
+        self._folded = " ".join(parts)
+        encoded = [part.encode(errors="surrogatepass") for part in parts]
+        self.is_one_word = len(parts) == 1
+        self.longest_word = max(encoded, key=len)
+        self.words = words_in(b" ".join(encoded))
         # A pattern that opens with a run would take quadratic time on a long one.
-        pattern = r"\s+".join(map(re.escape, words)).replace(r"\s+", r"\s", not words[0])
-        self._pattern = re.compile(pattern)
-        probes = _probes(" ".join(words))
-        self._escaped = {probe for probe in probes if _ESCAPE in probe}
-        self._raw = probes - self._escaped
+        opens_with_space = not parts[0]
+        pattern = r"\s+".join(map(re.escape, parts))
+        self._pattern = re.compile(pattern.replace(r"\s+", r"\s", opens_with_space))
+        raw = (_SPACE + b"+").join(map(re.escape, encoded))
+        self.in_folded = re.compile(raw.replace(_SPACE + b"+", _SPACE, opens_with_space))
         self._scratch = bytearray()  # fresh memory for each block costs more than scanning it
+
+    def contains(self, other: "Needle") -> bool:
+        """Whether any text with this needle has `other` too."""
+        return other._folded in self._folded
+
+    @cached_property
+    def _raw_and_escaped(self) -> tuple[set[bytes], set[bytes]]:
+        probes = _probes(self._folded)
+        escaped = {probe for probe in probes if _ESCAPE in probe}
+        return probes - escaped, escaped
 
     def candidates(self, block: bytes) -> Iterator[bytes]:
         """The lines of a raw block that may hold the text, and so are worth decoding, in order."""
         from stringzilla import find, translate  # several times as fast as the methods of bytes
 
-        size = len(block)
+        size, (raw, escaped) = len(block), self._raw_and_escaped
         if len(self._scratch) < size:
             self._scratch = bytearray(size)
         lowered = translate(block, _LOWER, out=self._scratch)
         # One byte is the quickest to rule out, and one pass rules out every escape.
-        probes = [probe for probe in self._raw if lowered.find(probe[-1], 0, size) >= 0]
-        if self._escaped and find(lowered, _ESCAPE, 0, size) >= 0:
-            probes += self._escaped
+        probes = [probe for probe in raw if lowered.find(probe[-1], 0, size) >= 0]
+        if escaped and find(lowered, _ESCAPE, 0, size) >= 0:
+            probes += escaped
         spans = set()
         for probe in probes:
             end = 0
@@ -102,12 +133,14 @@ class Needle:
 
     def is_in(self, text: str) -> bool:
         """Whether `text` contains a match."""
-        return self._pattern.search(_folded(text)) is not None
+        return self._pattern.search(fold(text)) is not None
 
-    def locate(self, text: str) -> tuple[str, int, int]:
+    def locate(self, text: str, guess: tuple[int, int] | None = None) -> tuple[str, int, int]:
         """Return `text` normalised, and its first match's start and end. It must have a match."""
+        if guess and self.is_in(text[guess[0] : guess[1]]):
+            return text, *guess
         text = _normal(text)
-        start, end = next(self._pattern.finditer(_folded(text))).span()
+        start, end = next(self._pattern.finditer(fold(text))).span()
         folded = text.casefold()
         if len(folded) != len(text) or _DOT_ABOVE in folded:
             ends = list(accumulate(_folded_widths(text)))
@@ -117,6 +150,6 @@ class Needle:
 
 def _folded_widths(text: str) -> Iterator[int]:
     after_i = False
-    for fold in map(str.casefold, text):
-        yield 0 if after_i and fold == _DOT_ABOVE else len(fold) - (fold == "i" + _DOT_ABOVE)
-        after_i = fold.endswith("i")
+    for spelt in map(str.casefold, text):
+        yield 0 if after_i and spelt == _DOT_ABOVE else len(spelt) - (spelt == "i" + _DOT_ABOVE)
+        after_i = spelt.endswith("i")

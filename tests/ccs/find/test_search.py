@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 
 from ccs.claude.transcript import lines
 from ccs.demo.made_up import made_up_id
-from ccs.find.search import hits
+from ccs.find.search import scanner
 from ccs.find.search.needle import Needle
 
 SERIALS = itertools.count()
@@ -154,7 +154,7 @@ def test_results_are_newest_first_and_can_be_kept_to_a_project(ccs, machine):
 
 
 def test_many_matches_are_counted_and_a_few_shown(ccs, holding):
-    holding(*[message("otter otter")] * 12)
+    holding(*[message("otter otter") for _ in range(12)])
 
     (session,) = ccs("search", "otter", "--json").json
     assert (session["match_count"], len(session["matches"])) == (12, 10)
@@ -181,7 +181,7 @@ def test_a_match_is_found_once_wherever_a_block_ends(ccs, holding, monkeypatch):
     )
 
     for size in range(50, 1200, 37):
-        monkeypatch.setattr(hits, "_BLOCK", size)
+        monkeypatch.setattr(scanner, "_BLOCK", size)
         assert [text for _, text in found(ccs, "otter")] == ["otter", "Otter", "OTTER"], size
 
 

@@ -1,0 +1,109 @@
+"""Chooses, for each transcript, the quickest way to what was said in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ccs.claude.conversation.index import Conversation, Index, read_conversation
+from ccs.claude.sessions import Session
+from ccs.claude.survey import Survey
+from ccs.claude.transcript.facts import Transcript
+from ccs.claude.transcript.lines import OVERSIZED
+from ccs.find.listing import Warn
+from ccs.find.search.hits import Hits
+from ccs.find.search.needle import Needle
+from ccs.find.search.passages import Passage, hits_in
+from ccs.find.search.vocabulary import Vocabulary, stored_vocabulary, vocabulary_of
+from ccs.messages import why
+
+if TYPE_CHECKING:
+    from ccs.find.search.scanner import Scanner
+
+
+class Sources:
+    """Reads transcripts for searches. What it reads first stays in `room` bytes of memory."""
+
+    def __init__(self, survey: Survey, warn: Warn, *, tools: bool = False, room: int = 0) -> None:
+        self._survey, self._warn, self._tools = survey, warn, tools
+        self._index = Index(survey.disk, survey.locations.own)
+        self._keeps = room > 0
+        # Nothing is evicted: searches take the same order, so each would evict what the next needs.
+        self._room_for_words, self._room_for_prose = room // 4, room - room // 4
+        self._vocabularies: dict[str, Vocabulary] = {}
+        self._passages: dict[str, list[Passage]] = {}
+
+    def hits(
+        self, session: Session, copy: Transcript, needles: list[Needle], needed: list[Needle]
+    ) -> dict[Needle, Hits]:
+        """The hits of the needles in one copy. It gives up once one of `needed` has none."""
+        found = {}
+        if copy.facts.warning and copy.facts.warning != OVERSIZED:
+            self._warn(f"{copy.path}: {copy.facts.warning}")
+        try:
+            for needle, hits in self._look_up(session, copy, needles, needed):
+                if needle in needed and not hits.marks:
+                    break
+                found[needle] = hits
+        except OSError as error:
+            if copy.path not in self._survey.projects.unreadable:
+                self._warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")
+        return found
+
+    def _look_up(
+        self, session: Session, copy: Transcript, needles: list[Needle], needed: list[Needle]
+    ) -> Iterator[tuple[Needle, Hits]]:
+        needles = sorted(needles, key=lambda each: -len(each.longest_word))  # likely the rarest
+        # For a single search, scanning a library copy is quicker than decoding all of it.
+        if not self._tools and (self._keeps or not session.machine):
+            vocabulary = self.vocabulary(session, copy)
+            if vocabulary.is_whole or self._keeps:  # or else the scan warns of what is hidden
+                needles = [needle for needle in needles if vocabulary.may_hold(needle)]
+                if needles and set(needed) <= set(needles):
+                    passages = self._unpack(session, copy, vocabulary)
+                    yield from ((needle, hits_in(passages, needle)) for needle in needles)
+                return
+        yield from ((needle, self._scanner.hits(session, copy, needle)) for needle in needles)
+
+    def vocabulary(self, session: Session, copy: Transcript) -> Vocabulary:
+        """The words that were said in a copy."""
+        if found := self._vocabularies.get(copy.path):
+            return found
+        if session.machine:
+            conversation = self._conversation(session, copy)
+            found = vocabulary_of(conversation)
+            if self._keeps:
+                self._unpack(session, copy, found, conversation)
+        else:
+            found = stored_vocabulary(self._survey.disk, self._survey.locations.own, copy)
+        if len(found.words) < self._room_for_words:
+            self._vocabularies[copy.path] = found
+            self._room_for_words -= len(found.words)
+        return found
+
+    def _unpack(
+        self,
+        session: Session,
+        copy: Transcript,
+        vocabulary: Vocabulary,
+        conversation: Conversation | None = None,
+    ) -> list[Passage]:
+        if (found := self._passages.get(copy.path)) is None:
+            prose = (conversation or self._conversation(session, copy)).prose
+            found = [Passage(p, vocabulary.folds_quickly.get(p.digest, False)) for p in prose]
+            if (size := sum(each.size for each in found)) < self._room_for_prose:
+                self._passages[copy.path] = found
+                self._room_for_prose -= size
+        return found
+
+    def _conversation(self, session: Session, copy: Transcript) -> Conversation:
+        if session.machine:  # the library may be encrypted, so nothing of it goes into the index
+            return read_conversation(self._survey.disk, copy.path, copy.stat.size)
+        return self._index.conversation(copy.path, copy.stat)
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        from ccs.find.search.scanner import Scanner  # most searches need only the index
+
+        return Scanner(self._survey, self._warn, tools=self._tools)

@@ -1,0 +1,75 @@
+"""Lists the words of each conversation, so that a search need not unpack those that lack one."""
+
+import unicodedata
+import zlib
+from contextlib import suppress
+
+import msgspec
+import stringzilla
+from msgspec import Struct
+
+from ccs.claude.cache import CheckedFile, StatKey, index_path, settled_key
+from ccs.claude.conversation.index import SEED, Conversation, Index
+from ccs.claude.transcript.facts import Transcript
+from ccs.find.search.needle import Needle, words_in
+from ccs.find.search.passages import Passage
+from journal import Disk
+
+FORMAT = 1  # raise it when the same prose would be folded or split differently
+_SEED = zlib.crc32(
+    f"{FORMAT} {unicodedata.unidata_version} {stringzilla.__version__}".encode(), SEED
+)
+
+
+class Vocabulary(Struct, array_like=True, gc=False):
+    """Every word that was said in one transcript, folded."""
+
+    key: StatKey | None = None
+    is_whole: bool = True  # no line of the transcript is damaged or oversized
+    messages: int = 0
+    digest: int = 0  # of their marks
+    folds_quickly: dict[int, bool] = {}  # by the digest of each `Prose`
+    words: bytes = b""  # with a space on both sides of each
+
+    def may_hold(self, needle: Needle) -> bool:
+        """Whether each word of the needle is part of one of these."""
+        return all(stringzilla.find(self.words, word) >= 0 for word in needle.words)
+
+
+_decode = msgspec.msgpack.Decoder(Vocabulary).decode
+
+
+def vocabulary_of(conversation: Conversation, earlier: Vocabulary | None = None) -> Vocabulary:
+    """The words of a conversation. If it has only grown since `earlier`, just the rest is read."""
+    marks = [mark for prose in conversation.prose for mark in prose.marks]
+    if earlier is None or earlier.digest != _digest(marks[: earlier.messages]):
+        earlier = Vocabulary()
+    words, folds_quickly = set(earlier.words.split()), {}
+    for prose in conversation.prose:
+        if (is_quick := earlier.folds_quickly.get(prose.digest)) is None:
+            passage = Passage(prose, folds_quickly=False)
+            words.update(words_in(passage.folded()[0]))
+            is_quick = passage.folds_quickly
+        folds_quickly[prose.digest] = is_quick
+    is_whole = not (conversation.damaged_lines or conversation.has_oversized_line)
+    listed = b" ".join([b"", *words, b""])
+    return Vocabulary(None, is_whole, len(marks), _digest(marks), folds_quickly, listed)
+
+
+def stored_vocabulary(disk: Disk, own_folder: str, copy: Transcript) -> Vocabulary:
+    """The words of one of this machine's transcripts, which are kept beside its index file."""
+    saved = CheckedFile(disk, index_path(own_folder, copy.path) + ".words", _SEED, stringzilla.hash)
+    stored, key = None, settled_key(copy.stat)
+    with suppress(ValueError):
+        stored = _decode(saved.load())
+    if stored and key and stored.key == key:
+        return stored
+    current = vocabulary_of(Index(disk, own_folder).conversation(copy.path, copy.stat), stored)
+    current.key = key
+    if not stored or (stored.key, stored.digest) != (key, current.digest):
+        saved.save(msgspec.msgpack.encode(current))
+    return current
+
+
+def _digest(marks: list[int]) -> int:
+    return int(stringzilla.hash(msgspec.msgpack.encode(marks)))
