@@ -15,7 +15,6 @@ from ccs.cli.filters import FILTERS, filters_of
 from ccs.cli.output import Output
 from ccs.cli.passphrase import unlock_if_needed
 from ccs.messages import SEE_LIST, count, quoted, refuse
-from ccs.views.lines import change_lines, files_changed
 
 _INTERRUPTED = 130
 
@@ -29,10 +28,6 @@ def _resume(call: Call) -> int:
     aside.redactor = call.out.redactor
     can_ask = not args.json and aside.on_terminal and bool(sys.stdin and sys.stdin.isatty())
     program = None if args.print or args.json else find_claude()
-    try:
-        unlock_if_needed(call)
-    except api.Refusal as refusal:  # the sessions on this machine need no key
-        aside.warn(str(refusal))
     if (session := _choose(call, aside, can_ask)) is None:
         return _INTERRUPTED
     plan = api.plan_resume(workspace, session, thread=args.thread)
@@ -61,6 +56,13 @@ def _choose(call: Call, out: Output, can_ask: bool) -> str | None:
     phrases, warnings = [each for each in call.args.text if each.strip()], list[str]()
     text, filters = " ".join(phrases), filters_of(call.args)
     candidates = api.Candidates(call.workspace, filters, warnings.append)
+    if candidates.is_locked:
+        try:
+            unlock_if_needed(call)
+            warnings.clear()
+            candidates = api.Candidates(call.workspace, filters, warnings.append)
+        except api.Refusal as refusal:  # the sessions on this machine need no key
+            out.warn(str(refusal))
     if text and (named := candidates.named(text)):
         return named
     found = candidates.sessions
@@ -115,6 +117,8 @@ def _get_ready(
 
 
 def _show(out: Output, outcome: api.Outcome) -> None:
+    from ccs.views.lines import change_lines
+
     for warning in outcome.warnings:
         out.warn(warning)
     if outcome.changes:
@@ -138,6 +142,8 @@ def _agrees(out: Output, outcome: api.Outcome) -> bool:
 def _apply(
     call: Call, out: Output, plan: api.ResumePlan, shown: api.Outcome
 ) -> tuple[api.Outcome, bool]:
+    from ccs.views.lines import files_changed
+
     # What is passed on may be a prompt or a secret, and is no part of the change.
     own_words = call.argv[: len(call.argv) - len(call.args.passed_on)]
     with out.progress() as progress:

@@ -12,7 +12,6 @@ from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import candidates, choose_session, fold
 from ccs.core.workspace import Workspace
-from ccs.doctor.threads import health_of_all
 from ccs.find.filters import NO_FILTERS, Filters
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning
 from ccs.find.search.finder import Finder
@@ -41,8 +40,22 @@ class Candidates:
     ) -> None:
         self._workspace, self._finder = workspace, Finder(workspace, filters, warn)
         resumable = [each for each in self._finder.sessions if each.size is not None]
-        self.nearby = _of_this_project(workspace, resumable)  # their ids
+        project = None if filters.project else _current_project(workspace, resumable)
+        self._in_project = filters._replace(project=project)
+        self.nearby = {  # the ids of the current project's sessions
+            s.id for s in resumable if project and s.cwd and paths.is_within(s.cwd, project)
+        }
         self.sessions = sorted(resumable, key=lambda each: each.id not in self.nearby)
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether the library's sessions are left out for want of its passphrase."""
+        library = library_if_any(self._workspace)
+        return bool(library and library.encrypted and library.secret is None)
+
+    @cached_property
+    def _nearby_finder(self) -> Finder:
+        return Finder(self._workspace, self._in_project)
 
     @cached_property
     def _survey(self) -> Survey:
@@ -67,15 +80,19 @@ class Candidates:
         self,
         phrases: Sequence[str],
         *,
+        limit: int | None = None,
         cancelled: Callable[[], bool] = lambda: False,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> list[SessionSummary]:
         """Those with every phrase: in the title first, then in this project, then best first."""
         words = [word for word in map(fold, phrases) if word]
         if not any(each.strip() for each in phrases):
-            return self.sessions
-        results = self._finder.find(phrases, cancelled=cancelled, progress=progress)
-        found: list[SessionSummary] = [each for each in results if each.size is not None]
+            return self.sessions[:limit]
+        results = self._finder.find(phrases, limit=limit, cancelled=cancelled, progress=progress)
+        if self.nearby and len(results) == limit:  # this project's may have been cut off
+            results += self._nearby_finder.find(phrases, limit=limit, cancelled=cancelled)
+        known = {each.id for each in self.sessions}
+        found: list[SessionSummary] = [*{r.id: r for r in results if r.id in known}.values()]
 
         def distance(session: SessionSummary) -> tuple[bool, bool]:
             title = fold(session.title or "")
@@ -85,10 +102,12 @@ class Candidates:
         if len(words) == 1 and len(words[0]) >= _SHORTEST_ID:
             by_id = [each for each in self.sessions if each.id.lower().startswith(words[0])]
             found = by_id + [each for each in found if not each.id.lower().startswith(words[0])]
-        return found
+        return found[:limit]
 
     def needs(self, progress: Progress = quiet) -> dict[str, Need]:
         """What stands before the resume of each session, by id. Only a plan is sure of it."""
+        from ccs.doctor.threads import health_of_all  # not before the picker is on the screen
+
         survey, found = self._survey, dict[str, Need]()
         health, library = health_of_all(survey, progress), library_if_any(self._workspace)
         for session in self.sessions:
@@ -112,19 +131,17 @@ class Candidates:
         return found
 
 
-def _of_this_project(workspace: Workspace, sessions: list[SessionSummary]) -> set[str]:
-    """The sessions of the nearest project at or above the current directory, and below that."""
+def _current_project(workspace: Workspace, sessions: list[SessionSummary]) -> str | None:
+    """The nearest directory with sessions at or above the current one, or else the current one."""
     try:
-        here = _repository(workspace.directory(os.getcwd()))
+        here, home = _repository(workspace.directory(os.getcwd())), workspace.locations.home
     except OSError:  # it has been deleted
-        return set()
+        return None
     directories = {_repository(each.cwd) for each in sessions if each.cwd}
+    above = [each for each in directories if paths.is_within(here, each)]
     # The home folder is above every project, and is none itself.
-    projects = (d for d in directories if not paths.is_within(workspace.locations.home, d))
-    root = max((d for d in projects if paths.is_within(here, d)), key=len, default=here)
-    if paths.is_within(workspace.locations.home, root):
-        return {each.id for each in sessions if each.cwd == root}
-    return {each.id for each in sessions if each.cwd and paths.is_within(each.cwd, root)}
+    projects = [each for each in above if not paths.is_within(home, each)]
+    return None if paths.is_within(home, here) else max(projects, key=len, default=here)
 
 
 def _repository(directory: str) -> str:

@@ -47,6 +47,8 @@ class Fetching:
         )
         try:
             restoration.add_current(session.id)
+            if plan.held and not plan.groups:
+                raise plan.held[0].problem.held()
             if not plan.groups:
                 step = suggest("restore", short(session.id)) + " says what it has."
                 raise HoldBack("not_found", "the library has no current copy to take.", step)

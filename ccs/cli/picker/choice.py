@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ccs.cli.picker.preview import Preview
 
 _CONVERSATIONS_KEPT = 4
+_FIRST_ROWS = 12
 
 
 class _Pane(NamedTuple):
@@ -48,6 +49,7 @@ class Choice:
         self.rows: Sequence[api.SessionSummary] = candidates.sessions
         self.words: tuple[str, ...] = ()  # those that `rows` match
         self._typed: tuple[str, ...] = ()
+        self.is_complete = True  # no more rows are to come
         self.position = 0
         self._has_moved = False  # since the last word was typed
         self._skipped = 0  # matches in the selected session
@@ -106,21 +108,30 @@ class Choice:
         return self._shown[1] if self._shown and self._shown[0].session_id == session.id else None
 
     def _search(self, words: tuple[str, ...]) -> None:
-        is_stale = partial(self._worker.is_superseded, Lane.SEARCH)
-        rows = self.candidates.find(words, cancelled=is_stale)
-        if not is_stale():
-            self._post(partial(self._found, words, rows))
+        def is_stale() -> bool:
+            self._worker.give_way(Lane.PREVIEW)
+            return self._worker.is_superseded(Lane.SEARCH)
 
-    def _found(self, words: tuple[str, ...], rows: list[api.SessionSummary]) -> None:
+        # A common word fills the screen long before every session has been read.
+        for limit in _FIRST_ROWS, None:
+            rows = self.candidates.find(words, limit=limit, cancelled=is_stale)
+            if is_stale():
+                return
+            self._post(partial(self._found, words, rows, is_complete=limit is None))
+
+    def _found(
+        self, words: tuple[str, ...], rows: list[api.SessionSummary], *, is_complete: bool
+    ) -> None:
         kept = self.selected.id if self.selected and self._has_moved else None
         self.position = next((n for n, row in enumerate(rows) if row.id == kept), 0)
-        self.words, self.rows, self._skipped = words, rows, 0
+        self._skipped = self._skipped if words == self.words else 0
+        self.words, self.rows, self.is_complete = words, rows, is_complete
         if self._once_found and not self.is_searching:
             job, self._once_found = self._once_found, None
             job()
 
     def _find_needs(self) -> None:
-        needs = self.candidates.needs(lambda *_: self._worker.give_way())
+        needs = self.candidates.needs(lambda *_: self._worker.give_way(Lane.SEARCH, Lane.PREVIEW))
         self._post(partial(self.needs.update, needs))
 
     def _read_turns(self, session_id: str) -> list[api.Turn]:

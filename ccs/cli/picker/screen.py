@@ -110,10 +110,9 @@ class Panes(UIControl):
 
 def tally(choice: Choice) -> Line:
     """How many sessions match, for the end of the first line."""
-    total = len(choice.candidates.sessions)
-    return [
-        ("dim", " searching… " if choice.is_searching else f" {len(choice.rows):,} of {total:,} ")
-    ]
+    if choice.is_searching or not choice.is_complete:
+        return [("dim", " searching… ")]
+    return [("dim", f" {len(choice.rows):,} of {len(choice.candidates.sessions):,} ")]
 
 
 def key_help(choice: Choice, action: str) -> Line:

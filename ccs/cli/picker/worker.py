@@ -39,11 +39,11 @@ class Worker:
 
     def is_superseded(self, lane: Lane) -> bool:
         """Whether the running job of this lane may as well give up."""
-        return self._is_stopped or lane in self._waiting
+        return lane in self._waiting
 
-    def give_way(self) -> None:
-        """From inside a long job, run the jobs that are waiting."""
-        while job := self._next():
+    def give_way(self, *lanes: Lane) -> None:
+        """From inside a long job, run the jobs that are waiting in these lanes."""
+        while job := self._next(lanes):
             job()
 
     def stop(self) -> None:
@@ -54,18 +54,19 @@ class Worker:
         if self._thread.is_alive():
             self._thread.join()
 
-    def _next(self) -> Job | None:
+    def _next(self, lanes: tuple[Lane, ...]) -> Job | None:
         with self._changed:
             if self._is_stopped:
                 raise _Stopped
-            return self._waiting.pop(min(self._waiting)) if self._waiting else None
+            due = self._waiting.keys() & lanes
+            return self._waiting.pop(min(due)) if due else None
 
     def _run(self) -> None:
         try:
             while True:
                 with self._changed:
                     self._changed.wait_for(lambda: self._waiting or self._is_stopped)
-                self.give_way()
+                self.give_way(*Lane)
         except _Stopped:
             pass
         except Exception as error:

@@ -76,7 +76,7 @@ def test_anonymize_hides_the_title_and_the_directory(two):
         ("code/shop/.claude/worktrees/fix", ["shop", "web"]),
         ("code/shop/web", ["web"]),
         ("code/shopping", []),
-        (".", ["home"]),
+        (".", []),
     ],
 )
 def test_the_current_projects_sessions_come_first(ann, monkeypatch, here, first):
@@ -88,7 +88,9 @@ def test_the_current_projects_sessions_come_first(ann, monkeypatch, here, first)
     newest_first, candidates = [*places, "web"], api.Candidates(api.Workspace(ann.home))
     expected = first + [name for name in newest_first if name not in first]
     assert names_of(candidates.sessions, *newest_first) == expected
-    assert names_of(candidates.find(["here", "is"]), *newest_first)[: len(first)] == first
+    for limit in None, 1, 2, 3:
+        found = candidates.find(["here", "is"], limit=limit)
+        assert names_of(found, *newest_first) == expected[:limit]
 
 
 def test_a_title_or_an_id_outranks_the_current_project(two, monkeypatch):

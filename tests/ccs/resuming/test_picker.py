@@ -163,9 +163,9 @@ def test_wide_characters_keep_the_columns_at_any_size(ann, shell):
     terminal.shows("1 of 3", "match 1")
     terminal.press("Tab")
     terminal.until(lambda _: "Größe" in highlights(terminal))
-    for columns, lines, sign in (140, 40, "┬"), (12, 3, "▌"), (80, 24, "match 2"):
+    for columns, lines, sign in (140, 40, "┬"), (16, 3, "1 of 3"), (80, 24, "match 2"):
         terminal.tmux("resize-window", "-x", columns, "-y", lines)
-        terminal.until(lambda screen, sign=sign: sign in screen or sign == "▌")
+        terminal.shows(sign)
     terminal.press("Enter")
     terminal.shows(f"started --resume {made_up_id('wide')}")
 
