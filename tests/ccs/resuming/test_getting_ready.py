@@ -11,6 +11,7 @@ from ccs.core.workspace import DEMO_MARK
 from tests.ccs.library.backup.backup_support import LOGIN, days_idle, flip_a_bit, without_scrypt
 from tests.ccs.resuming.resume_support import SAID, break_thread
 from tests.support.cli import snapshot
+from tests.support.killing import kill_after
 
 OTHER_WAY = ["Or is it the timeout?", "No, that is fine."]
 LATER = ["Fix it.", "Fixed."]
@@ -77,6 +78,28 @@ def test_a_swept_session_whose_copy_is_broken_comes_back_whole_in_one_operation(
     ready(ann)
     assert ann.sent() == SAID and ann.operations() == ["restore", "backup"]
     assert ann.ccs("doctor").code == 0
+    assert "A mend stays" in ann.ccs("undo", "--apply").out and ann.sent() == SAID
+
+
+@pytest.mark.parametrize("phase", ["staged", "published", "committed", "retiring", "stamped"])
+def test_a_restore_with_a_mend_that_is_cut_off_is_recovered_whole_or_not_at_all(ann, phase):
+    break_thread(ann.begin(said=SAID), SAID[2])
+    sweep(ann)
+    kill_after(phase, ann.home, api.plan_resume, LOGIN)
+    is_rolled_back = phase in ("staged", "published")
+    assert ann.ccs("recover", "--apply").code == (3 if is_rolled_back else 0)
+    assert not ann.path().exists() if is_rolled_back else ann.sent() == SAID
+    ready(ann)
+    assert ann.sent() == SAID
+
+
+def test_an_unfinished_operation_stops_only_a_resume_that_would_change_something(ann):
+    break_thread(ann.begin(said=SAID), SAID[2])
+    ann.begin("sound")
+    kill_after("staged", ann.home, api.plan_resume, LOGIN)
+    assert "ccs recover" in unready(ann, "--apply")
+    sound = ann.ccs("resume", "sound", "--print")
+    assert sound.code == 0 and "ccs recover" in sound.err
 
 
 def test_newer_turns_come_from_another_machine(ann, bob):
@@ -182,6 +205,21 @@ def test_an_open_session_is_never_changed(ann, bob):
     assert "open in Claude Code" in unready(ann) and "newer turns" in unready(ann)
     result = ann.ccs("resume", LOGIN, "--print", "--apply")
     assert result.code == 3 and LOGIN in result.out and ann.path().read_bytes() == before
+
+
+def test_a_session_that_was_deleted_while_open_is_not_restored_under_claude(ann):
+    ann.begin(said=SAID)
+    sweep(ann)
+    ann.open_in_claude()
+    assert "cannot be restored: it is open" in unready(ann, "--apply")
+
+
+def test_a_session_of_another_profile_is_named_as_such(ann):
+    ann.begin(said=SAID)
+    ann.ccs.applied("backup")
+    (work := Path(ann.home, ".claude-work")).mkdir()
+    result = ann.resume(LOGIN, "--json", home=False, HOME=ann.home, CLAUDE_CONFIG_DIR=str(work))
+    assert result.code == 1 and "another profile" in result.json["warnings"][0]
 
 
 def test_an_open_session_is_not_resumed_on_the_wrong_thread(ann):
