@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ _SETTLED_NS = 2_000_000_000
 
 F = TypeVar("F", bound=Struct)
 G = TypeVar("G", bound=Struct)
+Checksum = Callable[[bytes | memoryview, int], int]
 StatKey = tuple[int, int, int, int]
 
 
@@ -30,18 +32,24 @@ def settled_key(stat: Stat) -> StatKey | None:
 class CheckedFile:
     """A private file that may be lost. It reads as empty if damaged, or saved with another seed."""
 
-    def __init__(
-        self, disk: Disk, path: str, seed: int, checksum: Callable[[bytes, int], int] = zlib.crc32
-    ) -> None:
+    def __init__(self, disk: Disk, path: str, seed: int, checksum: Checksum = zlib.crc32) -> None:
         self._disk, self._path, self._seed, self._checksum = disk, path, seed, checksum
 
     def load(self) -> bytes:
         """The bytes that were saved, or none."""
-        with suppress(OSError, ValueError):
-            checksum, _, body = self._disk.read(self._path).partition(b"\n")
-            if int(checksum) == self._checksum(body, self._seed):
+        return bytes(self.view())
+
+    def view(self) -> memoryview:
+        """As `load`, but with no copy made."""
+        try:
+            with self._disk.open(self._path) as file:
+                data = file.read()
+            start = data.index(b"\n") + 1
+            if int(data[:start]) == self._checksum(body := memoryview(data)[start:], self._seed):
                 return body
-        return b""
+        except (OSError, ValueError):
+            pass
+        return memoryview(b"")
 
     def save(self, body: bytes) -> None:
         """Replace it whole, if the disk allows."""
@@ -109,6 +117,7 @@ class Cache(Generic[F, G]):
             self._file.save(codec.encode(stored))
 
 
+@cache
 def index_folder(own_folder: str) -> str:
     """The folder of the index, which has a file for each transcript."""
     return os.path.join(own_folder, "index")
@@ -122,7 +131,7 @@ def index_name(path: str) -> str:
 
 def index_path(own_folder: str, path: str) -> str:
     """A transcript's file in the index. Any that adds a suffix to this is forgotten with it."""
-    return os.path.join(index_folder(own_folder), index_name(path))
+    return index_folder(own_folder) + os.sep + index_name(path)
 
 
 def keep_in_index(disk: Disk, own_folder: str, paths: Iterable[str]) -> None:

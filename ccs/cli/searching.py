@@ -34,7 +34,8 @@ def _search(call: Call) -> int:
         for result in search(args.text, most_matches=most, progress=advance):
             progress("", 0, 0)
             results.append(result)
-            _show_result(out, result)
+            if not out.json:
+                out.prepared("\n".join(_lines_of(out, result)))
             out.flush()
             if out.closed:
                 break
@@ -59,24 +60,23 @@ def _hints(call: Call, finder: api.Finder) -> Iterator[str]:
         yield "Add --tools to search tool calls and results too."
 
 
-def _show_result(out: Output, result: api.SearchResult) -> None:
+def _lines_of(out: Output, result: api.SearchResult) -> Iterator[str]:
     name = printable(result.id if out.verbose else short(result.id))
     title = out.redactor.message(quoted(result.title))
     project = out.redactor.directory(result.cwd) if result.cwd else "-"
-    out.prepared(
+    yield (
         f"{out.styled(f'{name} {title}', 'bold')}  {units.age(result.last_activity)}  {project}"
         + library_suffix(out, result)
     )
-    shown = result.matches
-    for match in shown:
+    for match in result.matches:
         text = match.excerpt
         before, found, after = text[: match.start], text[match.start : match.end], text[match.end :]
         excerpt = (
             printable(before) + out.styled(printable(found), "bold reverse") + printable(after)
         )
-        out.prepared(f"  {SPEAKERS[match.role]}: {out.redactor.said(excerpt)}")
-    if result.match_count > len(shown):
-        out.line(f"  and {count(result.match_count - len(shown), 'more message')}", "dim")
+        yield f"  {SPEAKERS[match.role]}: {out.redactor.said(excerpt)}"
+    if more := result.match_count - len(result.matches):
+        yield out.styled(f"  and {count(more, 'more message')}", "dim")
 
 
 COMMANDS = [

@@ -1,12 +1,16 @@
 """Plans and outcomes as styled lines. Each front end says what a style looks like."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ccs.core.outcomes import Change, Held, Outcome
 from ccs.messages import count, quoted
+
+if TYPE_CHECKING:  # the planners take a tenth of a search's time to load
+    from ccs.core.outcomes import Change, Held, Outcome
 
 Style = Literal["plain", "strong", "quiet", "warning"]
 Line = tuple[Style, str]

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import backup, history, machine, mirroring, report, sharing  # noqa: F401
+from tests.bench import backup, history, machine, mirroring, report, searching, sharing  # noqa: F401
 from tests.bench.measure import BenchmarkError
 from tests.bench.scenarios import PEER_NAME, PEER_VERSION, SCENARIOS, Bench
 

@@ -44,6 +44,9 @@ class _Stored(Struct):
     parts: list[_Part] = []
 
 
+_decode = msgspec.msgpack.Decoder(_Stored).decode
+
+
 class Conversation:
     """All that one pass over a transcript yields."""
 
@@ -112,7 +115,7 @@ class Index:
         place = index_path(self._own_folder, path)
         saved, stored = CheckedFile(self._disk, place, SEED, checksum), _Stored()
         with suppress(ValueError):
-            stored = msgspec.msgpack.decode(saved.load(), type=_Stored)
+            stored = _decode(saved.view())
         key = settled_key(stat)
         if key and key == stored.key:
             return Conversation(stored.parts)

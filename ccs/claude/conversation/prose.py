@@ -34,13 +34,17 @@ class Prose(Struct, array_like=True, gc=False):
     timestamps: bytes  # JSON
     ids: bytes  # JSON, compressed
 
+    def unpacked(self) -> bytes:
+        """Its text."""
+        return zstd.ZstdDecompressor().decompress(self.text)  # one frame, which spares a copy
+
     def said(self) -> Iterator[Said]:
         """Each record's prose, repeats included."""
         columns = (
             codec.decode(zstd.decompress(self.ids), list[str | None]),
             map(ROLES.__getitem__, self.roles),
             codec.decode(self.timestamps, list[str | None]),
-            parted(zstd.decompress(self.text), self.starts),
+            parted(self.unpacked(), self.starts),
         )
         return map(Said, *columns)
 

@@ -9,7 +9,7 @@ from stringzilla import find, utf8_uncased_fold
 from ccs.claude.conversation.prose import ANY_TEXT, ROLES, Prose, joined, parted
 from ccs.find.search.hits import Hit, Hits
 from ccs.find.search.needle import Needle, fold
-from journal import codec, zstd
+from journal import codec
 
 _USER = ROLES.index("user")
 
@@ -19,7 +19,7 @@ class Passage:
 
     def __init__(self, prose: Prose, folds_quickly: bool) -> None:
         """`folds_quickly` says that StringZilla is known to fold it as `fold` does."""
-        self._text, self._starts = zstd.decompress(prose.text), prose.starts
+        self._text, self._starts = prose.unpacked(), prose.starts
         self.marks, self.roles, self._times = prose.marks, prose.roles, prose.timestamps
         self._folded = None if folds_quickly else self._fold_slowly()
 

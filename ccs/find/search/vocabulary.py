@@ -61,7 +61,7 @@ def stored_vocabulary(disk: Disk, own_folder: str, copy: Transcript) -> Vocabula
     saved = CheckedFile(disk, index_path(own_folder, copy.path) + ".words", _SEED, stringzilla.hash)
     stored, key = None, settled_key(copy.stat)
     with suppress(ValueError):
-        stored = _decode(saved.load())
+        stored = _decode(saved.view())
     if stored and key and stored.key == key:
         return stored
     current = vocabulary_of(Index(disk, own_folder).conversation(copy.path, copy.stat), stored)
