@@ -44,7 +44,8 @@ class Conversation(Reader):
             GAP,
         ]
         if isinstance(session, api.SearchResult):
-            lines.append(("strong", f"Found in {session.match_count:,} of its messages"))
+            place = f"{session.match_count:,} of its messages" if session.matches else "its title"
+            lines.append(("strong", f"Found in {place}"))
             lines += [*(("plain", match.excerpt) for match in session.matches), GAP]
         if session.size is None:
             lines.append(("plain", "Its transcript is not on this machine."))

@@ -26,7 +26,7 @@ class Said(Struct, gc=False):
 class Prose(Struct, array_like=True, gc=False):
     """Some records' prose, with one column for each of their fields."""
 
-    digest: int  # of the text
+    digest: int  # of the text, and of who said which part
     text: bytes  # as `joined` gives it, compressed
     starts: list[int]
     marks: list[int]  # equal where a record was written again
@@ -55,12 +55,13 @@ def prose_of(said: list[Said], salt: int) -> Prose:
     text, starts = joined(texts)
     owners = (each.id or f"{salt} {number}" for number, each in enumerate(said))
     seeds = [checksum(owner.encode(errors=ANY_TEXT)) for owner in owners]
+    roles = bytes(ROLES.index(each.role) for each in said)
     return Prose(
-        checksum(text),
+        checksum(text, checksum(roles + codec.encode(starts))),
         zstd.compress(text, 1),
         starts,
         [*map(checksum, texts, seeds)],
-        bytes(ROLES.index(each.role) for each in said),
+        roles,
         codec.encode([each.timestamp for each in said]),
         zstd.compress(codec.encode([each.id for each in said]), 1),
     )

@@ -24,7 +24,6 @@ _SPACE = (
     rb"|\xe2\x81\x9f|\xe3\x80\x80)"
 )
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_SHORTEST_WORD = 3
 
 
 def _normal(text: str) -> str:
@@ -36,10 +35,9 @@ def fold(text: str) -> str:
     return _normal(text).casefold().replace("i" + _DOT_ABOVE, "i").replace("\u0131", "i")
 
 
-def words_in(folded: bytes) -> set[bytes]:
-    """The runs of letters, digits and anything outside ASCII, less the very short ones."""
-    runs = set(folded.translate(_ONLY_WORDS).split())
-    return {run for run in runs if len(run) >= _SHORTEST_WORD}
+def words_in(folded: bytes) -> list[bytes]:
+    """The runs of letters, digits and anything outside ASCII."""
+    return folded.translate(_ONLY_WORDS).split()
 
 
 def _spellings(texts: Iterable[str]) -> set[bytes]:
@@ -92,7 +90,7 @@ class Needle:
         encoded = [part.encode(errors="surrogatepass") for part in parts]
         self.is_one_word = len(parts) == 1
         self.longest_word = max(encoded, key=len)
-        self.words = words_in(b" ".join(encoded))
+        self.words = sorted(words_in(b" ".join(encoded)), key=len, reverse=True)
         # A pattern that opens with a run would take quadratic time on a long one.
         opens_with_space = not parts[0]
         pattern = r"\s+".join(map(re.escape, parts))

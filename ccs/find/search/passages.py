@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from stringzilla import find, utf8_uncased_fold
 
 from ccs.claude.conversation.prose import ANY_TEXT, ROLES, Prose, joined, parted
 from ccs.find.search.hits import Hit, Hits
-from ccs.find.search.needle import Needle, fold
+from ccs.find.search.needle import Needle, fold, words_in
 from journal import codec
 
 _USER = ROLES.index("user")
@@ -38,13 +39,22 @@ class Passage:
         """About how many bytes of memory it takes."""
         return len(self._text) * (1 if self.folds_quickly else 2) + 200 * len(self.marks)
 
-    def folded(self) -> tuple[bytes, list[int]]:
+    def _folded_text(self) -> tuple[bytes, list[int]]:
         """Its text with the letter case folded, and where each message starts in that."""
         return self._folded or (utf8_uncased_fold(self._text), self._starts)
 
+    def words(self) -> tuple[list[bytes], list[bytes]]:
+        """The folded words of the user's messages, and those of the others."""
+        text, starts = self._folded_text()
+        typed: list[bytes] = []
+        others: list[bytes] = []
+        for role, (start, end) in zip(self.roles, pairwise(starts), strict=True):
+            (typed if role == _USER else others).append(text[start:end])
+        return words_in(b"".join(typed)), words_in(b"".join(others))
+
     def numbers_with(self, needle: Needle) -> list[int]:
         """The number of each message that holds the needle."""
-        text, starts = self.folded()
+        text, starts = self._folded_text()
         word, pattern = needle.longest_word, needle.in_folded
         numbers, start = [], 0
         while (position := find(text, word, start)) >= 0:

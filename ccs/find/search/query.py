@@ -1,8 +1,8 @@
 """Looks for several phrases in sessions, and puts those that have them all in order."""
 
-from bisect import insort
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from heapq import heapify, heappop, heappush
+from typing import NamedTuple
 
 from ccs.claude.sessions import Session
 from ccs.claude.transcript.facts import Transcript
@@ -12,8 +12,19 @@ from ccs.find.search.results import Found, title_of
 from ccs.find.search.sources import Sources
 
 Advance = Callable[[int, int], None]
-# Sessions whose hits are held while they wait for their turn. Any more are searched again then.
-_MOST_HELD = 100
+# The size of the transcripts whose hits may wait in memory. Any more are searched again in turn.
+_MOST_HELD = 300 << 20
+
+
+class _Hope(NamedTuple):
+    """The best rank that a session can have, by what is known of it. The least is the best."""
+
+    in_title: int
+    typed: int
+    place: int
+    session: Session
+    is_looked_at: bool = False
+    found: Found | None = None
 
 
 class Query:
@@ -36,28 +47,33 @@ class Query:
                 yield found
 
     def best(self, sessions: list[Session], advance: Advance) -> Iterator[Found]:
-        """Yield them by merit, reading a session only once it could be the next."""
-        hopes = sorted(
-            ((-self._most_in_title(session), -len(self._needles), age), session)
-            for age, session in enumerate(sessions)
+        """Yield them by merit, then in the same order. Each is read only once it could be next."""
+        hopes = [
+            _Hope(-self._most_in_title(session), -len(self._needles), place, session)
+            for place, session in enumerate(sessions)
             if session not in self.lacking
-        )
-        waiting: list[tuple[tuple[int, int, int], Session, Found | None]] = []
-        for done, (hope, session) in enumerate(hopes):
-            while waiting and waiting[0][0] < hope:
-                yield from self._taken(*waiting.pop(0)[1:])
-            advance(done, len(hopes))
-            if found := self._in_session(session):
+        ]
+        heapify(hopes)
+        looked_at, total, held = 0, len(hopes), 0
+        while hopes:
+            advance(looked_at, total)
+            hope = heappop(hopes)
+            if not hope.is_looked_at:
+                looked_at += 1
+                typed = -self._most_typed(hope.session)
+                heappush(hopes, hope._replace(typed=typed, is_looked_at=True))
+            elif found := hope.found or self._in_session(hope.session):
                 in_title, typed = found.merit
-                insort(waiting, ((-in_title, -typed, hope[-1]), session, found))
-                for rank, late, _ in islice(waiting, _MOST_HELD, _MOST_HELD + 1):
-                    waiting[_MOST_HELD] = rank, late, None
-        for _, session, found in waiting:
-            yield from self._taken(session, found)
+                exact = hope._replace(in_title=-in_title, typed=-typed)
+                if not hopes or exact < hopes[0]:
+                    yield found
+                else:
+                    held += found.copy.stat.size if found.copy else 0
+                    heappush(hopes, exact._replace(found=found if held < _MOST_HELD else None))
 
-    def _taken(self, session: Session, found: Found | None) -> Iterator[Found]:
-        if found := found or self._in_session(session):
-            yield found
+    def _most_typed(self, session: Session) -> int:
+        copies = session.copies if self._needles else []
+        return max((self._sources.most_typed(session, c, self._needles) for c in copies), default=0)
 
     def _most_in_title(self, session: Session) -> int:
         titles = (title_of(session, copy) or "" for copy in _copies(session))

@@ -1,6 +1,5 @@
 """Describes what a search found, with excerpts."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from ccs.find.search.hits import MOST_MATCHES, Hit, Hits
 from ccs.find.search.needle import Needle
 
 _CONTEXT = 60
-_MORE_THAN_A_SPACE = re.compile(r"\s\s+|[^\S ]")
 
 
 class Match(Struct):
@@ -82,8 +80,13 @@ def _shown(hits: dict[Needle, Hits], most: int) -> Sequence[tuple[Hit, Needle]]:
 def _match(hit: Hit, needle: Needle) -> Match:
     text, start, end = needle.locate(hit.text, hit.span)
     left, right = max(0, start - _CONTEXT), end + _CONTEXT
-    before = "…" * (left > 0) + _MORE_THAN_A_SPACE.sub(" ", text[left:start])
-    found = _MORE_THAN_A_SPACE.sub(" ", text[start:end])
-    after = _MORE_THAN_A_SPACE.sub(" ", text[end:right]) + "…" * (right < len(text))
+    before = "…" * (left > 0) + _squeezed(text[left:start])
+    found = _squeezed(text[start:end])
+    after = _squeezed(text[end:right]) + "…" * (right < len(text))
     at = epoch_ms(hit.timestamp)
     return Match(hit.role, at, before + found + after, len(before), len(before) + len(found))
+
+
+def _squeezed(text: str) -> str:
+    """With one space for each run of white space, at its ends too."""
+    return " ".join(f"|{text}|".split())[1:-1]

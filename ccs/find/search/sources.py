@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -51,12 +52,23 @@ class Sources:
                 self._warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")
         return found
 
+    def most_typed(self, session: Session, copy: Transcript, needles: list[Needle]) -> int:
+        """How many of the needles can be in the user's own words, by a look that costs little."""
+        if self._has_vocabulary(session):
+            with suppress(OSError):  # `hits` reports it
+                vocabulary = self.vocabulary(session, copy)
+                return sum(vocabulary.may_hold(needle, typed=True) for needle in needles)
+        return len(needles)
+
+    def _has_vocabulary(self, session: Session) -> bool:
+        # For a single search, scanning a library copy is quicker than decoding all of it.
+        return not self._tools and (self._keeps or not session.machine)
+
     def _look_up(
         self, session: Session, copy: Transcript, needles: list[Needle], needed: list[Needle]
     ) -> Iterator[tuple[Needle, Hits]]:
         needles = sorted(needles, key=lambda each: -len(each.longest_word))  # likely the rarest
-        # For a single search, scanning a library copy is quicker than decoding all of it.
-        if not self._tools and (self._keeps or not session.machine):
+        if self._has_vocabulary(session):
             vocabulary = self.vocabulary(session, copy)
             if vocabulary.is_whole or self._keeps:  # or else the scan warns of what is hidden
                 needles = [needle for needle in needles if vocabulary.may_hold(needle)]

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ccs.claude.cache import CheckedFile, StatKey, index_path, settled_key
 from ccs.claude.conversation.index import SEED, Conversation, Index
 from ccs.claude.transcript.facts import Transcript
-from ccs.find.search.needle import Needle, words_in
+from ccs.find.search.needle import Needle
 from ccs.find.search.passages import Passage
 from journal import Disk
 
@@ -27,13 +27,15 @@ class Vocabulary(Struct, array_like=True, gc=False):
     key: StatKey | None = None
     is_whole: bool = True  # no line of the transcript is damaged or oversized
     messages: int = 0
-    digest: int = 0  # of their marks
+    digest: int = 0  # of their marks and roles
     folds_quickly: dict[int, bool] = {}  # by the digest of each `Prose`
     words: bytes = b""  # with a space on both sides of each
+    typed: int = 0  # those that the user typed come first, and end here
 
-    def may_hold(self, needle: Needle) -> bool:
-        """Whether each word of the needle is part of one of these."""
-        return all(stringzilla.find(self.words, word) >= 0 for word in needle.words)
+    def may_hold(self, needle: Needle, *, typed: bool = False) -> bool:
+        """Whether each word of the needle is part of one of these, or of those that were typed."""
+        end = self.typed if typed else len(self.words)
+        return all(stringzilla.find(self.words, word, 0, end) >= 0 for word in needle.words)
 
 
 _decode = msgspec.msgpack.Decoder(Vocabulary).decode
@@ -41,19 +43,24 @@ _decode = msgspec.msgpack.Decoder(Vocabulary).decode
 
 def vocabulary_of(conversation: Conversation, earlier: Vocabulary | None = None) -> Vocabulary:
     """The words of a conversation. If it has only grown since `earlier`, just the rest is read."""
-    marks = [mark for prose in conversation.prose for mark in prose.marks]
+    marks = [
+        pair for each in conversation.prose for pair in zip(each.marks, each.roles, strict=True)
+    ]
     if earlier is None or earlier.digest != _digest(marks[: earlier.messages]):
         earlier = Vocabulary()
-    words, folds_quickly = set(earlier.words.split()), {}
+    typed = set(earlier.words[: earlier.typed].split())
+    others, folds_quickly = set(earlier.words[earlier.typed :].split()), {}
     for prose in conversation.prose:
         if (is_quick := earlier.folds_quickly.get(prose.digest)) is None:
             passage = Passage(prose, folds_quickly=False)
-            words.update(words_in(passage.folded()[0]))
+            for known, new in zip((typed, others), passage.words(), strict=True):
+                known.update(new)
             is_quick = passage.folds_quickly
         folds_quickly[prose.digest] = is_quick
     is_whole = not (conversation.damaged_lines or conversation.has_oversized_line)
-    listed = b" ".join([b"", *words, b""])
-    return Vocabulary(None, is_whole, len(marks), _digest(marks), folds_quickly, listed)
+    first = b" ".join([b"", *typed])
+    words = b" ".join([first, *others - typed, b""])
+    return Vocabulary(None, is_whole, len(marks), _digest(marks), folds_quickly, words, len(first))
 
 
 def stored_vocabulary(disk: Disk, own_folder: str, copy: Transcript) -> Vocabulary:
@@ -71,5 +78,5 @@ def stored_vocabulary(disk: Disk, own_folder: str, copy: Transcript) -> Vocabula
     return current
 
 
-def _digest(marks: list[int]) -> int:
+def _digest(marks: list[tuple[int, int]]) -> int:
     return int(stringzilla.hash(msgspec.msgpack.encode(marks)))
