@@ -23,6 +23,7 @@ _SPACE = (
     rb"(?:[\t-\r\x1c- ]|\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]"
     rb"|\xe2\x81\x9f|\xe3\x80\x80)"
 )
+_PUNCTUATION = re.compile(rb"\xe2\x80[\x80-\xbf]")  # U+2000 to U+203F
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
@@ -36,8 +37,8 @@ def fold(text: str) -> str:
 
 
 def words_in(folded: bytes) -> list[bytes]:
-    """The runs of letters, digits and anything outside ASCII."""
-    return folded.translate(_ONLY_WORDS).split()
+    """The runs of letters, digits and anything outside ASCII but dashes, quotes and such."""
+    return _PUNCTUATION.sub(b" ", folded).translate(_ONLY_WORDS).split()
 
 
 def _spellings(texts: Iterable[str]) -> set[bytes]:

@@ -15,7 +15,7 @@ from ccs.find.search.needle import Needle
 from ccs.find.search.passages import Passage
 from journal import Disk
 
-FORMAT = 1  # raise it when the same prose would be folded or split differently
+FORMAT = 2  # raise it when the same prose would be folded or split differently
 _SEED = zlib.crc32(
     f"{FORMAT} {unicodedata.unidata_version} {stringzilla.__version__}".encode(), SEED
 )

@@ -7,12 +7,14 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
+from ccs.claude.conversation.prose import Said, prose_of
 from ccs.claude.transcript import lines
 from ccs.demo.made_up import made_up_id
 from ccs.find.search import scanner
 from ccs.find.search.needle import Needle
+from ccs.find.search.passages import Passage
 
 SERIALS = itertools.count()
 
@@ -70,6 +72,7 @@ def test_text_is_found_in_any_script_and_letter_case(ccs, holding, said, typed, 
     holding(message(f"Größe, {said} and more", escaped=escaped))
 
     assert found(ccs, typed) == [("user", unicodedata.normalize("NFC", said))]
+    assert found(ccs, typed, "--tools") == found(ccs, typed)
 
 
 @pytest.mark.parametrize("typed", ["one\\ntwo", "o.e", '"one', "content"])
@@ -182,7 +185,11 @@ def test_a_match_is_found_once_wherever_a_block_ends(ccs, holding, monkeypatch):
 
     for size in range(50, 1200, 37):
         monkeypatch.setattr(scanner, "_BLOCK", size)
-        assert [text for _, text in found(ccs, "otter")] == ["otter", "Otter", "OTTER"], size
+        assert [text for _, text in found(ccs, "otter", "--tools")] == [
+            "otter",
+            "Otter",
+            "OTTER",
+        ], size
 
 
 def test_an_oversized_line_is_named_and_the_rest_searched(ccs, holding, monkeypatch):
@@ -193,6 +200,151 @@ def test_an_oversized_line_is_named_and_the_rest_searched(ccs, holding, monkeypa
 
     assert [match["excerpt"] for match in result.json[0]["matches"]] == ["Otter"]
     assert f"{Path(path).name[:8]}.jsonl: {lines.OVERSIZED}" in result.err
+
+
+def summed_up(ccs, *arguments):
+    return [(s["title"], s["match_count"]) for s in ccs("search", *arguments, "--json").json]
+
+
+@pytest.fixture
+def talks(machine):
+    """Write sessions, the newest first. The first thing said in each is its title."""
+
+    def write(*conversations):
+        for age, said in enumerate(conversations, 1):
+            machine.transcript(said[0], machine.project("shop"), said, age)
+
+    return write
+
+
+@pytest.mark.parametrize("options", [[], ["--tools"]], ids=["index", "files"])
+def test_several_phrases_must_all_be_in_a_session_in_any_order(ccs, talks, options):
+    talks(
+        ["Together", "The connection pool is full"],
+        ["Apart", "A pool", "No connection", "Neither"],
+        ["One", "A pool"],
+    )
+
+    assert summed_up(ccs, "pool", "connection", *options) == [("Together", 1), ("Apart", 2)]
+    assert summed_up(ccs, "connection pool", "full", *options) == [("Together", 1)]
+    assert "leave out the quotes" in ccs("search", "pool connection", *options).out
+    assert ccs("search", "pool", " ", *options).code == 1
+
+
+def test_a_common_phrase_does_not_crowd_a_rare_one_out_of_the_excerpts(ccs, talks):
+    talks(["Zoo", *(f"The otter {n}" for n in range(15)), "A yak", "A yak and an otter"])
+
+    excerpts = ccs("search", "otter", "yak").out.splitlines()[1:4]
+
+    assert [line.partition(": ")[2] for line in excerpts] == [
+        "A yak and an otter",
+        "The otter 0",
+        "A yak",
+    ]
+
+
+def test_a_title_counts_even_without_a_transcript(ccs, machine):
+    shop, sidebar = machine.project("shop"), machine.sidebar("work")
+    machine.transcript("Otter pool", shop, ["Hello", "It leaks"])
+    machine.row(sidebar, "Otter pool", shop)
+    machine.row(sidebar, "Otter food", shop)
+
+    assert sorted(summed_up(ccs, "OTTER")) == [("Otter food", 0), ("Otter pool", 0)]
+    assert summed_up(ccs, "leaks", "otter") == [("Otter pool", 1)]
+
+
+@pytest.mark.parametrize("options", [[], ["--tools"]], ids=["index", "files"])
+def test_relevance_puts_titles_first_then_the_users_words_then_the_newest(ccs, talks, options):
+    talks(
+        ["Answered", "An otter pool, an otter pool", "Pool, or otter?"],
+        ["Typed", "Yes?", "My otter pool"],
+        ["Typed before", "Yes?", "My otter pool"],
+        ["Otter pool", "Yes"],
+    )
+
+    def order(*more):
+        return [title for title, _ in summed_up(ccs, "otter pool", *options, *more)]
+
+    assert order() == ["Answered", "Typed", "Typed before", "Otter pool"]
+    assert order("--sort", "relevance") == ["Otter pool", "Typed", "Typed before", "Answered"]
+    assert order("--sort", "relevance", "--limit", 2) == ["Otter pool", "Typed"]
+    assert order("--limit", 1) == ["Answered"]
+
+
+def test_the_nearest_word_that_was_said_is_suggested(ccs, talks):
+    talks(
+        ["One", "The Connection timed out; see “überlauf”"],
+        ["Two", "A connection, a collection and a bucket"],
+        ["Three", "A bucket, or a bucked"],
+    )
+
+    def hint(*arguments):
+        return re.findall("“(.*?)”", ccs("search", *arguments).out)
+
+    assert hint("conection") == hint("ocnnection") == hint("CONNECTOIN", "timed") == ["connection"]
+    assert hint("uberlauf buckex") == ["überlauf", "bucket"]
+    assert hint("giraffe") == hint("timed", "bucket") == []
+    assert hint("conection", "--project", "/nowhere") == []
+    assert "connection" not in ccs("search", "conection", "--anonymize").out
+    assert ccs("search", "conection", "--json").json == []
+
+
+def subagent_line(session, text):
+    return message(text, "assistant", isSidechain=True, sessionId=session)
+
+
+SIDE_FILES = {
+    "{id}/tool-results/toolu_1.txt": ("tool", lambda session: b"a long output\nOtter 7\n"),
+    "{id}/subagents/agent-a1.jsonl": ("subagent", lambda session: subagent_line(session, "Otter")),
+    "agent-a1.jsonl": ("subagent", lambda session: subagent_line(session, "Otter")),
+}
+
+
+def with_side_file(machine, name):
+    """Write two sessions in one folder, and give the first a side file that has "Otter"."""
+    path = Path(machine.transcript("talk", machine.project("shop")))
+    machine.transcript("other", machine.project("shop"))
+    side = path.parent / name.format(id=path.stem)
+    machine.write(str(side), SIDE_FILES[name][1](path.stem))
+    return path, side
+
+
+@pytest.mark.parametrize("name", SIDE_FILES)
+def test_tools_reaches_side_files(ccs, machine, name):
+    path, _ = with_side_file(machine, name)
+
+    assert found(ccs, "otter") == []
+    assert found(ccs, "otter", "--tools") == [(SIDE_FILES[name][0], "Otter")]
+    assert [each["path"] for each in ccs("search", "otter", "--tools", "--json").json] == [
+        str(path)
+    ]
+
+
+@pytest.mark.parametrize("name", [name for name in SIDE_FILES if "{id}" in name])
+def test_tools_reaches_the_side_files_of_a_session_in_the_library(ccs, machine, name):
+    files = with_side_file(machine, name)
+    ccs("library", "name", "desk")
+    ccs.applied("share")
+    for each in files:
+        each.unlink()
+
+    assert found(ccs, "otter") == []
+    assert found(ccs, "otter", "--tools") == [(SIDE_FILES[name][0], "Otter")]
+    assert ccs("search", "otter", "--tools", "--json").json[0]["machine"] == "desk"
+
+
+@pytest.mark.parametrize("options", [[], ["--tools"]], ids=["index", "files"])
+def test_a_record_written_again_counts_once_but_equal_ones_with_no_id_do_not(ccs, holding, options):
+    holding(*[message("otter yak")] * 2, *[message("otter yak", uuid=None)] * 2)
+
+    assert summed_up(ccs, "otter", "yak", *options) == [("Hi", 3)]
+
+
+def test_half_a_character_hides_nothing(ccs, holding):
+    holding(message("\ud83d an otter", escaped=True, gitBranch="\ud83d", timestamp="\ud83d"))
+
+    assert found(ccs, "otter") == [("user", "otter")]
+    assert "Nothing found" in ccs("search", "otter\udcff").out
 
 
 AWKWARD = (
@@ -220,3 +372,29 @@ def test_the_byte_filter_keeps_every_line_that_holds_the_text(before, core, afte
         if needle.is_in(text):
             for raw in (message(text), message(text, escaped=True)):
                 assert raw[:-1] in list(needle.candidates(b"{}\n" + raw + b"{}\n"))
+
+
+SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
+SPACED = st.lists(TEXTS | st.sampled_from([*SPACES, "\0"]), max_size=5).map("".join)
+
+
+@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@given(st.lists(SPACED, min_size=1, max_size=4), CASES, st.integers(0, 12), st.integers(1, 6))
+def test_indexed_prose_matches_as_text_does(texts, case, start, length):
+    typed = case("\n".join(texts))[start : start + length]
+    assume(typed.strip())
+    needle = Needle(typed)
+    passage = Passage(prose_of([Said(None, "user", None, t) for t in texts], 0), False)
+
+    numbers = passage.numbers_with(needle)
+
+    assert numbers == [n for n, text in enumerate(texts) if folded(typed) in folded(text)]
+    for hit in (passage.hit(number, needle) for number in numbers):
+        assert needle.locate(hit.text, hit.span) == needle.locate(hit.text)
+        assert all(word in b" ".join(passage.words()[0]) for word in needle.words)
+
+
+def test_every_kind_of_white_space_parts_words_in_the_index(ccs, holding):
+    holding(*(message(f"otter{space}pool") for space in SPACES), message("otter\u200bpool"))
+
+    assert summed_up(ccs, "otter pool") == [("Hi", len(SPACES))]
