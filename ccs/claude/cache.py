@@ -5,7 +5,6 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -117,7 +116,6 @@ class Cache(Generic[F, G]):
             self._file.save(codec.encode(stored))
 
 
-@cache
 def index_folder(own_folder: str) -> str:
     """The folder of the index, which has a file for each transcript."""
     return os.path.join(own_folder, "index")
@@ -127,11 +125,6 @@ def index_name(path: str) -> str:
     """A transcript's name in the index. Two that have the same one only cost each other time."""
     spelt = path.encode(errors="surrogatepass")
     return f"{zlib.crc32(spelt):08x}{zlib.adler32(spelt):08x}"
-
-
-def index_path(own_folder: str, path: str) -> str:
-    """A transcript's file in the index. Any that adds a suffix to this is forgotten with it."""
-    return index_folder(own_folder) + os.sep + index_name(path)
 
 
 def keep_in_index(disk: Disk, own_folder: str, paths: Iterable[str]) -> None:

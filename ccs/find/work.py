@@ -62,7 +62,7 @@ class Work:
                 if session.machine:  # the library may be encrypted, so none of it is indexed
                     yield read_conversation(self._survey.disk, path, stat.size)
                 else:
-                    yield self._index.conversation(path, stat)
+                    yield self._index.conversation(path, stat, for_tree=False)
 
     @contextmanager
     def _reading(self, path: str) -> Iterator[None]:

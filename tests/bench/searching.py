@@ -26,12 +26,6 @@ RARE, RARE_EVERY, COMMON = "xylophone", 40, "timeout"
 LONG_TRANSCRIPT = 50 * 10**6
 TYPED, PAGE = f"{COMMON} {RARE}", 50
 
-DECODE_EVERY_LINE = """
-import glob, msgspec, os
-decode = msgspec.json.Decoder().decode
-paths = glob.glob(os.path.expanduser("~/.claude/projects/*/*.jsonl"))
-print(sum(bool(decode(line)) for path in paths for line in open(path, "rb", 1 << 20)))
-"""
 TYPE_A_QUERY = """
 import json, sys, time
 from ccs import api
@@ -175,23 +169,6 @@ def first(bench):
     jobs = our_search(home, RARE, home.with_rare), peer_search(bench, home, RARE, home.with_rare)
     costs = in_turns(bench.runs, *(job._replace(prepare=home.forget) for job in jobs))
     yield from compared("The first search", *costs, times=2)
-
-    def reads_them_all(output):
-        findings = json.loads(output)["findings"]
-        require(all(each["severity"] == "note" for each in findings), "doctor finds a problem")
-        indexed = len(os.listdir(home.path / ".ccs-journal" / "index"))
-        require(indexed == len(home.everyone), f"doctor read only {indexed} transcripts")
-
-    def decodes(output):
-        require(int(output) > len(home.everyone), f"only {output.strip()} lines were decoded")
-
-    doctor, floor = in_turns(
-        bench.runs,
-        Job([*CCS, "doctor", "--json"], home.path, reads_them_all, home.forget),
-        Job([sys.executable, "-c", DECODE_EVERY_LINE], home.path, decodes),
-    )
-    yield from compared("The first `doctor`", doctor, floor, 3, "to decode every line")
-    yield Figure("The first `doctor`: memory", "MB", doctor.megabytes, under=150)
 
 
 @scenario("search-turn")

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from stringzilla import hash as checksum  # several times as fast as a CRC
 
-from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_name, index_path, settled_key
+from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
 from ccs.claude.conversation.edits import Edits, edits_in, written
 from ccs.claude.conversation.entries import Entry, Stretch, stretches
 from ccs.claude.conversation.mend import health_of
@@ -33,10 +33,6 @@ class _Part(Struct, array_like=True):
     prose: Prose
     branches: bytes  # JSON, since MessagePack refuses half of a character
     edits: bytes
-
-
-_SHAPES = (_Part, Entry, Prose, Edits, Health)
-SEED = zlib.crc32(repr([FORMAT, *(shape.__annotations__ for shape in _SHAPES)]).encode())
 
 
 class _Stored(Struct):
@@ -109,11 +105,21 @@ class Index:
 
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk, self._own_folder = disk, own_folder
+        self._prefix = os.path.join(index_folder(own_folder), "")
+        shapes = (_Part, Entry, Prose, Edits, Health)
+        self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
 
-    def conversation(self, path: str, stat: Stat) -> Conversation:
-        """The conversation in a transcript, as long as it was when `stat` was taken."""
-        place = index_path(self._own_folder, path)
-        saved, stored = CheckedFile(self._disk, place, SEED, checksum), _Stored()
+    def file_for(self, path: str, suffix: str = "", seed: int = 0) -> CheckedFile:
+        """A transcript's file in the index, or with `suffix` another that is forgotten with it."""
+        place = self._prefix + index_name(path) + suffix
+        return CheckedFile(self._disk, place, self._seed ^ seed, checksum)
+
+    def conversation(self, path: str, stat: Stat, *, for_tree: bool = True) -> Conversation:
+        """The conversation in a transcript, as long as it was when `stat` was taken.
+
+        `for_tree` keeps entries that were just read, which saves time and costs memory.
+        """
+        saved, stored = self.file_for(path), _Stored()
         with suppress(ValueError):
             stored = _decode(saved.view())
         key = settled_key(stat)
@@ -122,7 +128,7 @@ class Index:
         with self._disk.open(path) as file:
             # The last part is read again, since its last line may have been unfinished.
             parts = _unchanged(file, [p for p in stored.parts[:-1] if p.end <= stat.size])
-            entries: list[Entry] | None = None if parts else []
+            entries: list[Entry] | None = [] if for_tree and not parts else None
             for stretch in stretches(file, range(parts[-1].end if parts else 0, stat.size)):
                 parts.append(_packed(stretch))
                 if entries is not None:
@@ -135,7 +141,7 @@ class Index:
         self, transcripts: Collection[Transcript], progress: Progress = quiet
     ) -> dict[str, Health | OSError]:
         """How a resume of each would fare, or why it cannot be read, by its path."""
-        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), SEED)
+        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), self._seed)
         shelf: Shelf[Health] = Shelf({})
         with suppress(ValueError):
             shelf = Shelf(codec.decode(saved.load(), dict[str, tuple[StatKey, Health]]))

@@ -88,7 +88,7 @@ class Sources:
             if self._keeps:
                 self._unpack(session, copy, found, conversation)
         else:
-            found = stored_vocabulary(self._survey.disk, self._survey.locations.own, copy)
+            found = stored_vocabulary(self._index, copy)
         if len(found.words) < self._room_for_words:
             self._vocabularies[copy.path] = found
             self._room_for_words -= len(found.words)
@@ -112,7 +112,7 @@ class Sources:
     def _conversation(self, session: Session, copy: Transcript) -> Conversation:
         if session.machine:  # the library may be encrypted, so nothing of it goes into the index
             return read_conversation(self._survey.disk, copy.path, copy.stat.size)
-        return self._index.conversation(copy.path, copy.stat)
+        return self._index.conversation(copy.path, copy.stat, for_tree=False)
 
     @cached_property
     def _scanner(self) -> Scanner:

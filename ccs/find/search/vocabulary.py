@@ -8,17 +8,14 @@ import msgspec
 import stringzilla
 from msgspec import Struct
 
-from ccs.claude.cache import CheckedFile, StatKey, index_path, settled_key
-from ccs.claude.conversation.index import SEED, Conversation, Index
+from ccs.claude.cache import StatKey, settled_key
+from ccs.claude.conversation.index import Conversation, Index
 from ccs.claude.transcript.facts import Transcript
 from ccs.find.search.needle import Needle
 from ccs.find.search.passages import Passage
-from journal import Disk
 
 FORMAT = 2  # raise it when the same prose would be folded or split differently
-_SEED = zlib.crc32(
-    f"{FORMAT} {unicodedata.unidata_version} {stringzilla.__version__}".encode(), SEED
-)
+_SEED = zlib.crc32(f"{FORMAT} {unicodedata.unidata_version} {stringzilla.__version__}".encode())
 
 
 class Vocabulary(Struct, array_like=True, gc=False):
@@ -63,15 +60,16 @@ def vocabulary_of(conversation: Conversation, earlier: Vocabulary | None = None)
     return Vocabulary(None, is_whole, len(marks), _digest(marks), folds_quickly, words, len(first))
 
 
-def stored_vocabulary(disk: Disk, own_folder: str, copy: Transcript) -> Vocabulary:
+def stored_vocabulary(index: Index, copy: Transcript) -> Vocabulary:
     """The words of one of this machine's transcripts, which are kept beside its index file."""
-    saved = CheckedFile(disk, index_path(own_folder, copy.path) + ".words", _SEED, stringzilla.hash)
+    saved = index.file_for(copy.path, ".words", _SEED)
     stored, key = None, settled_key(copy.stat)
     with suppress(ValueError):
         stored = _decode(saved.view())
     if stored and key and stored.key == key:
         return stored
-    current = vocabulary_of(Index(disk, own_folder).conversation(copy.path, copy.stat), stored)
+    conversation = index.conversation(copy.path, copy.stat, for_tree=False)
+    current = vocabulary_of(conversation, stored)
     current.key = key
     if not stored or (stored.key, stored.digest) != (key, current.digest):
         saved.save(msgspec.msgpack.encode(current))
