@@ -23,8 +23,8 @@ _SPACE = (
     rb"(?:[\t-\r\x1c- ]|\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]"
     rb"|\xe2\x81\x9f|\xe3\x80\x80)"
 )
+_PUNCTUATION = re.compile(rb"\xe2\x80[\x80-\xbf]")  # U+2000 to U+203F
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_SHORTEST_WORD = 3
 
 
 def _normal(text: str) -> str:
@@ -36,10 +36,9 @@ def fold(text: str) -> str:
     return _normal(text).casefold().replace("i" + _DOT_ABOVE, "i").replace("\u0131", "i")
 
 
-def words_in(folded: bytes) -> set[bytes]:
-    """The runs of letters, digits and anything outside ASCII, less the very short ones."""
-    runs = set(folded.translate(_ONLY_WORDS).split())
-    return {run for run in runs if len(run) >= _SHORTEST_WORD}
+def words_in(folded: bytes) -> list[bytes]:
+    """The runs of letters, digits and anything outside ASCII but dashes, quotes and such."""
+    return _PUNCTUATION.sub(b" ", folded).translate(_ONLY_WORDS).split()
 
 
 def _spellings(texts: Iterable[str]) -> set[bytes]:
@@ -92,7 +91,7 @@ class Needle:
         encoded = [part.encode(errors="surrogatepass") for part in parts]
         self.is_one_word = len(parts) == 1
         self.longest_word = max(encoded, key=len)
-        self.words = words_in(b" ".join(encoded))
+        self.words = sorted(words_in(b" ".join(encoded)), key=len, reverse=True)
         # A pattern that opens with a run would take quadratic time on a long one.
         opens_with_space = not parts[0]
         pattern = r"\s+".join(map(re.escape, parts))
