@@ -32,9 +32,11 @@ if TYPE_CHECKING:
     from ccs.doctor.checkup import diagnose, doctor, plan_repair
     from ccs.doctor.findings import Diagnosis, Finding
     from ccs.find.directories import known_directories, planned_directories
+    from ccs.find.filters import Filters
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview
-    from ccs.find.search import Match, SearchResult, search
+    from ccs.find.search.finder import Finder, search
+    from ccs.find.search.results import Match, SearchResult
     from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
@@ -60,6 +62,9 @@ if TYPE_CHECKING:
     from ccs.messages.problems import Problem, Refusal
     from ccs.move.project import plan_project_move
     from ccs.move.session import plan_move
+    from ccs.resuming.candidates import Candidates, Need
+    from ccs.resuming.launch import Launch
+    from ccs.resuming.planner import ResumePlan, plan_resume
     from ccs.sidebars.accounts import Account, Dispute, SidebarSummary, accounts, identity_dispute
     from ccs.sidebars.mirror.planner import MirrorOptions, plan_mirror
     from ccs.sidebars.row_edits import plan_new_row, plan_repoint, plan_retitle

@@ -17,6 +17,7 @@ _SETTLED_NS = 2_000_000_000
 
 F = TypeVar("F", bound=Struct)
 G = TypeVar("G", bound=Struct)
+Checksum = Callable[[bytes | memoryview, int], int]
 StatKey = tuple[int, int, int, int]
 
 
@@ -30,21 +31,29 @@ def settled_key(stat: Stat) -> StatKey | None:
 class CheckedFile:
     """A private file that may be lost. It reads as empty if damaged, or saved with another seed."""
 
-    def __init__(self, disk: Disk, path: str, seed: int) -> None:
-        self._disk, self._path, self._seed = disk, path, seed
+    def __init__(self, disk: Disk, path: str, seed: int, checksum: Checksum = zlib.crc32) -> None:
+        self._disk, self._path, self._seed, self._checksum = disk, path, seed, checksum
 
     def load(self) -> bytes:
         """The bytes that were saved, or none."""
-        with suppress(OSError, ValueError):
-            checksum, _, body = self._disk.read(self._path).partition(b"\n")
-            if int(checksum) == zlib.crc32(body, self._seed):
+        return bytes(self.view())
+
+    def view(self) -> memoryview:
+        """As `load`, but with no copy made."""
+        try:
+            with self._disk.open(self._path) as file:
+                data = file.read()
+            start = data.index(b"\n") + 1
+            if int(data[:start]) == self._checksum(body := memoryview(data)[start:], self._seed):
                 return body
-        return b""
+        except (OSError, ValueError):
+            pass
+        return memoryview(b"")
 
     def save(self, body: bytes) -> None:
         """Replace it whole, if the disk allows."""
         with suppress(OSError):
-            data = b"%d\n%b" % (zlib.crc32(body, self._seed), body)
+            data = b"%d\n%b" % (self._checksum(body, self._seed), body)
             own_files.save(self._disk, self._path, data, durable=False)
 
 

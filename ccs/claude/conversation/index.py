@@ -11,14 +11,15 @@ from msgspec import Struct
 from stringzilla import hash as checksum  # several times as fast as a CRC
 
 from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
-from ccs.claude.conversation.entries import Entry, Said, Stretch, stretches
+from ccs.claude.conversation.edits import Edits, edits_in, written
+from ccs.claude.conversation.entries import Entry, Stretch, stretches
 from ccs.claude.conversation.mend import health_of
+from ccs.claude.conversation.prose import Prose, Said, prose_of
 from ccs.claude.conversation.tree import Health, Tree
 from ccs.claude.transcript.facts import Transcript
 from journal import Disk, Progress, Stat, codec, quiet, zstd
 
-FORMAT = 1  # raise it when the same lines would be read or judged differently
-_encode_lines = msgspec.json.Encoder().encode_lines
+FORMAT = 4  # raise it when the same lines would be read or judged differently
 
 
 class _Part(Struct, array_like=True):
@@ -29,12 +30,17 @@ class _Part(Struct, array_like=True):
     lines: int
     damaged: list[int]
     entries: bytes
-    said: bytes  # one on each line
+    prose: Prose
+    branches: bytes  # JSON, since MessagePack refuses half of a character
+    edits: bytes
 
 
 class _Stored(Struct):
     key: StatKey | None = None
     parts: list[_Part] = []
+
+
+_decode = msgspec.msgpack.Decoder(_Stored).decode
 
 
 class Conversation:
@@ -48,18 +54,29 @@ class Conversation:
         entries = self._entries or [each for part in self._parts for each in _entries_of(part)]
         return Tree(entries, self._parts[-1].end if self._parts else 0)
 
-    def prose_blocks(self) -> Iterator[bytes]:
-        """What was said, as blocks of JSON lines of `Said`, to search without decoding."""
-        return (zstd.decompress(part.said) for part in self._parts)
+    @property
+    def prose(self) -> list[Prose]:
+        """What was said, in the form that a search reads."""
+        return [part.prose for part in self._parts]
 
     def said(self) -> Iterator[Said]:
         """What was said, in the order of the file. A record that was written again counts once."""
         met = set()
-        for block in self.prose_blocks():
-            for said in (codec.decode(line, Said) for line in block.splitlines()):
-                if not said.id or (mark := hash((said.id, said.text))) not in met:
-                    met.add(mark if said.id else 0)
+        for prose in self.prose:
+            for mark, said in zip(prose.marks, prose.said(), strict=True):
+                if mark not in met:
+                    met.add(mark)
                     yield said
+
+    @property
+    def branches(self) -> set[str]:
+        """Every git branch that it was on."""
+        return {branch for part in self._parts for branch in codec.decode(part.branches, list[str])}
+
+    @property
+    def edited(self) -> set[str]:
+        """The path of every file that it wrote."""
+        return written(codec.decode(part.edits, Edits) for part in self._parts)
 
     @property
     def damaged_lines(self) -> list[int]:
@@ -88,22 +105,30 @@ class Index:
 
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk, self._own_folder = disk, own_folder
-        shapes = (_Part, Entry, Said, Health)
+        self._prefix = os.path.join(index_folder(own_folder), "")
+        shapes = (_Part, Entry, Prose, Edits, Health)
         self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
 
-    def conversation(self, path: str, stat: Stat) -> Conversation:
-        """The conversation in a transcript, as long as it was when `stat` was taken."""
-        place = os.path.join(index_folder(self._own_folder), index_name(path))
-        saved, stored = CheckedFile(self._disk, place, self._seed), _Stored()
+    def file_for(self, path: str, suffix: str = "", seed: int = 0) -> CheckedFile:
+        """A transcript's file in the index, or with `suffix` another that is forgotten with it."""
+        place = self._prefix + index_name(path) + suffix
+        return CheckedFile(self._disk, place, self._seed ^ seed, checksum)
+
+    def conversation(self, path: str, stat: Stat, *, for_tree: bool = True) -> Conversation:
+        """The conversation in a transcript, as long as it was when `stat` was taken.
+
+        `for_tree` keeps entries that were just read, which saves time and costs memory.
+        """
+        saved, stored = self.file_for(path), _Stored()
         with suppress(ValueError):
-            stored = msgspec.msgpack.decode(saved.load(), type=_Stored)
+            stored = _decode(saved.view())
         key = settled_key(stat)
         if key and key == stored.key:
             return Conversation(stored.parts)
         with self._disk.open(path) as file:
             # The last part is read again, since its last line may have been unfinished.
             parts = _unchanged(file, [p for p in stored.parts[:-1] if p.end <= stat.size])
-            entries: list[Entry] | None = None if parts else []
+            entries: list[Entry] | None = [] if for_tree and not parts else None
             for stretch in stretches(file, range(parts[-1].end if parts else 0, stat.size)):
                 parts.append(_packed(stretch))
                 if entries is not None:
@@ -150,17 +175,15 @@ def _unchanged(file: BinaryIO, parts: list[_Part]) -> list[_Part]:
 
 
 def _packed(stretch: Stretch) -> _Part:
-    try:
-        said = _encode_lines(stretch.said)
-    except UnicodeEncodeError:  # a lone surrogate
-        said = b"".join(codec.encode(each) + b"\n" for each in stretch.said)
     return _Part(
         stretch.end,
         checksum(stretch.data) if stretch.data else None,
         stretch.lines,
         stretch.damaged,
         zstd.compress(codec.encode(stretch.entries), 1),
-        zstd.compress(said, 1),
+        prose_of(stretch.said, stretch.end),
+        codec.encode(sorted(filter(None, stretch.branches))),
+        codec.encode(edits_in(stretch.data)),
     )
 
 
