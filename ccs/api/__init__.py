@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from ccs.core.workspace import Workspace
     from ccs.doctor.checkup import diagnose, doctor, plan_repair
     from ccs.doctor.findings import Diagnosis, Finding
+    from ccs.export.exporting import Export, export
+    from ccs.export.passages import LeftOut
     from ccs.find.directories import known_directories, planned_directories
     from ccs.find.listing import Listing, SessionSummary, list_sessions
     from ccs.find.overview import Overview, overview

@@ -9,7 +9,7 @@ from ccs.cli.command import Command, flag, value
 
 # The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = (
-    "listing searching reading backup move sidebars mirror doctor history agent library "
+    "listing searching reading exporting backup move sidebars mirror doctor history agent library "
     "completion demo"
 )
 _LEVELS = 4  # as in `ccs library hook install`

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
@@ -14,13 +13,13 @@ from ccs.cli.command import DONE, SESSION, Call, Command, flag, value
 from ccs.cli.listing import library_suffix
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
+from ccs.export.fences import with_fences_closed
 from ccs.messages import argument, count, quoted, short
 from ccs.views import units
 from ccs.views.lines import SPEAKERS
 
 _TURNS_AT_EACH_END = 2
 _LONGEST_TURN = 600
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
 
 
 def _show(call: Call) -> int:
@@ -116,7 +115,7 @@ def _markdown(
     for role, run in groupby(turns, lambda turn: turn.role):
         yield from ("", f"## {SPEAKERS[role]}")
         for turn in run:
-            yield from ("", *_with_fences_closed(_lines(out, turn.text)))
+            yield from ("", *with_fences_closed(_lines(out, turn.text)))
     if others:
         yield from ("", "## Other threads", "", *(f"- {o}" for o in others[:-1]), "", others[-1])
 
@@ -124,17 +123,6 @@ def _markdown(
 def _lines(out: Output, text: str) -> list[str]:
     lines = out.redactor.said(text).splitlines()
     return ["\t".join(map(printable, line.split("\t"))) for line in lines]
-
-
-def _with_fences_closed(lines: list[str]) -> list[str]:
-    """Close a code block that a message left open, so that it cannot swallow later messages."""
-    opened = ""
-    for fence in filter(None, map(_FENCE.fullmatch, lines)):
-        if not opened and "`" not in fence[2]:
-            opened = fence[1]
-        elif opened and fence[1].startswith(opened) and not fence[2].strip():
-            opened = ""
-    return [*lines, opened] if opened else lines
 
 
 COMMANDS = [

@@ -1,20 +1,25 @@
 """Reads a session's turns, and tells its threads apart."""
 
-from collections.abc import Iterator
-from functools import cached_property
+import io
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import BinaryIO, TypeVar
 
 from msgspec import Struct
 
 from ccs.claude.conversation.index import Conversation, Index, read_conversation
 from ccs.claude.conversation.tree import RESUMED
 from ccs.claude.transcript.facts import epoch_ms
-from ccs.claude.transcript.lines import OVERSIZED
+from ccs.claude.transcript.lines import OVERSIZED, blocks
+from ccs.claude.transcript.messages import Message
+from ccs.claude.transcript.salvage import records_in
 from ccs.core.workspace import Workspace
 from ccs.find.listing import SessionSummary, Warn, ignore_warning
 from ccs.library.library import library_if_any
 from ccs.messages import REPAIR, count, refuse, short, suggest
 from ccs.messages.damage import what_is_at_stake
 
+S = TypeVar("S", bound=Struct)
 _FIRST_WORDS = 80  # characters
 _LINES_NAMED = 5
 
@@ -40,8 +45,15 @@ class Thread(Struct):
 class Reading:
     """A session's conversation. Its text is not all held in memory."""
 
-    def __init__(self, session: SessionSummary, conversation: Conversation) -> None:
+    def __init__(
+        self,
+        session: SessionSummary,
+        conversation: Conversation,
+        open_transcript: Callable[[], BinaryIO] | None = None,
+    ) -> None:
         self._session, self._conversation = session, conversation
+        self._open_transcript = open_transcript or io.BytesIO
+        self.has_transcript = open_transcript is not None
         self._tree = conversation.tree()
         self.at_stake = len(self._tree.at_stake)  # the turns that a resume would leave out
 
@@ -66,6 +78,44 @@ class Reading:
                 is_wanted = said.id in wanted
             if is_wanted:
                 yield Turn(said.role, epoch_ms(said.timestamp), said.text, thread)
+
+    def records(self, shape: type[S]) -> Iterator[tuple[Message, S]]:
+        """Read the resumed thread from the file, tool traffic included, each record as `shape` too.
+
+        A record that was written again comes again.
+        """
+        wanted, is_wanted = self._resumed_records(), True
+        with self._open_transcript() as file:
+            for line in (line for block in blocks(file) for line in io.BytesIO(block)):
+                both = zip(records_in(line, Message), records_in(line, shape), strict=False)
+                for message, record in both:
+                    if message.uuid in self._tree.thread_of:  # one without an id goes with this
+                        is_wanted = message.uuid in wanted
+                    is_bare_turn = not (message.uuid or message.is_sidechain) and message.prose
+                    if message.uuid in wanted or (is_bare_turn and is_wanted):
+                        yield message, record
+
+    def _resumed_records(self) -> set[str]:
+        """The thread's ids, and those of the parallel calls and results that lie beside it."""
+        tree = self._tree
+        wanted = tree.records_of(RESUMED)
+        groups = {each.group for each in tree.entries if each.group and each.id in wanted}
+        for each in tree.entries:
+            answers = each.kind in ("result", "progress") and each.parent in wanted
+            if (answers or each.group in groups) and each.id not in tree.thread_of:
+                wanted.add(each.id)
+        return wanted - {each.id for each in tree.entries if each.aside}
+
+    @property
+    def has_subagent_turns(self) -> bool:
+        """Whether a subagent speaks in the transcript itself, as in those of older versions."""
+        return any(each.role == "subagent" for each in self._tree.entries)
+
+    @property
+    def unread_lines(self) -> int:
+        """How many lines are damaged, or too long to read."""
+        oversized = sum(each.kind == "oversized" for each in self._tree.entries)
+        return len(self._conversation.damaged_lines) + oversized
 
     @cached_property
     def threads(self) -> list[Thread]:
@@ -107,7 +157,7 @@ def reading(workspace: Workspace, session: SessionSummary, warn: Warn = ignore_w
         conversation = read_conversation(workspace.disk, path, stat.size)
     else:
         conversation = Index(workspace.disk, workspace.locations.own).conversation(path, stat)
-    found = Reading(session, conversation)
+    found = Reading(session, conversation, partial(workspace.disk.open, path))
     for warning in found.warnings(path):
         warn(warning)
     if found.at_stake and not session.machine:

@@ -1,0 +1,1 @@
+"""A conversation for a reader: as Markdown, or as one HTML page."""
