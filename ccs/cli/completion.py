@@ -64,7 +64,8 @@ def _fish() -> str:
         deeper = " ".join(word for word in words if not word.startswith("-"))
         here = "; and ".join(seen + [f"not __fish_seen_subcommand_from {deeper}"] * bool(deeper))
         for word, text in words.items():
-            what = f"-l {word[2:]}" if word.startswith("-") else f"-f -a {word}"
+            name = word.lstrip("-")
+            what = {name: "-f -a", f"-{name}": "-s", f"--{name}": "-l"}[word] + f" {name}"
             lines.append(f"complete -c ccs -n {shlex.quote(here)} {what} -d {shlex.quote(text)}")
     return "\n".join([*lines, "complete -c claude-code-sessions -w ccs", ""])
 
