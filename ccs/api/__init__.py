@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from ccs.find.search import Match, SearchResult, search
     from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
+    from ccs.find.traces.clues import FileGroup
+    from ccs.find.traces.files import session_files
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo

@@ -7,6 +7,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import msgspec
@@ -63,12 +64,15 @@ class Output:
     def paged(self, lines: Iterable[str]) -> None:
         """Print redacted lines, through the pager if they overflow a terminal."""
         if self.on_terminal and not self.json:
-            import pydoc
             import shutil
 
-            lines = list(lines)
-            if len(lines) >= shutil.get_terminal_size().lines:
-                pydoc.pager("\n".join(lines) + "\n")
+            rest, height = iter(lines), shutil.get_terminal_size().lines
+            screenful = list(islice(rest, height))
+            lines = chain(screenful, rest)
+            if len(screenful) == height and sys.stdin and sys.stdin.isatty():
+                from ccs.cli.pager import page
+
+                page(lines)
                 return
         for line in lines:
             self.prepared(line)
@@ -81,12 +85,20 @@ class Output:
 
     def styled(self, text: str, style: str) -> str:
         """The text with a style's escape codes, where the terminal takes colour."""
-        if not (style and self._colour):
+        if not (style and self.takes_colour):
             return text
-        from rich.console import detect_legacy_windows
         from rich.style import Style
 
-        return text if detect_legacy_windows() else Style.parse(style).render(text)
+        return Style.parse(style).render(text)
+
+    @property
+    def takes_colour(self) -> bool:
+        """Whether escape codes for styles may be printed."""
+        if not self._colour:
+            return False
+        from rich.console import detect_legacy_windows
+
+        return not detect_legacy_windows()
 
     def table(
         self, heads: Sequence[str], rows: Sequence[Sequence[str]], elastic: Sequence[int] = ()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice
 
 import msgspec
 
@@ -13,6 +13,7 @@ from ccs.cli.command import DONE, SESSION, Call, Command, flag, value
 from ccs.cli.listing import library_suffix
 from ccs.cli.output import Output
 from ccs.cli.redaction import printable
+from ccs.cli.session_files import file_lines
 from ccs.export.fences import with_fences_closed
 from ccs.messages import argument, count, quoted, short
 from ccs.views import units
@@ -24,19 +25,33 @@ _LONGEST_TURN = 600
 
 def _show(call: Call) -> int:
     out, session = call.out, api.session_detail(call.workspace, call.args.session, call.out.warn)
+    if call.args.files and not call.args.all and call.args.thread is None:
+        # The conversation is not read, since that would copy it into the index.
+        files = api.session_files(call.workspace, session, out.warn)
+        out.document({**msgspec.structs.asdict(session), "files": files})
+        out.paged([_name(out, session), *file_lines(out, files)])
+        return DONE
     reading, everything = api.reading(call.workspace, session, out.warn), call.args.all
     # A program gets the turns of every thread, unless it asks for one.
     number = 1 if call.args.thread is None and not out.json else call.args.thread
     turns = reading.turns(number)
     others = _other_threads(out, session, reading.threads, number)
+    files = api.session_files(call.workspace, session, out.warn) if call.args.files else []
+    listed = file_lines(out, files) if call.args.files else ()
     if everything and not out.json:
-        out.paged(_markdown(out, session, turns, others))
+        whole = _rendered if out.on_terminal else _markdown
+        out.paged(chain(whole(out, session, turns, others), listed))
         return DONE
     shown, total = _ends_of(turns, keep=None if everything else _TURNS_AT_EACH_END)
     counts = {"turn_count": total, "threads": reading.threads, "turns_at_stake": reading.at_stake}
-    out.document({**msgspec.structs.asdict(session), "turns": shown, **counts})
-    out.paged(_overview(out, session, shown, total, others))
+    asked_for = {"files": files} if call.args.files else {}
+    out.document({**msgspec.structs.asdict(session), "turns": shown, **counts, **asked_for})
+    out.paged(chain(_overview(out, session, shown, total, others), listed))
     return DONE
+
+
+def _name(out: Output, session: api.SessionDetail) -> str:
+    return out.redactor.message(f"{session.id} {quoted(session.title, longest=300)}")
 
 
 def _other_threads(
@@ -65,8 +80,8 @@ def _ends_of(turns: Iterator[api.Turn], keep: int | None) -> tuple[list[api.Turn
 def _overview(
     out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int, others: list[str]
 ) -> Iterator[str]:
-    say = out.redactor.message
-    yield say(f"{session.id} {quoted(session.title, longest=300)}")
+    say, body = out.redactor.message, _layout(out)
+    yield _name(out, session)
     yield f"Project:    {out.redactor.directory(session.cwd) if session.cwd else 'unknown'}"
     if session.size is not None:
         where = session.path or "in packs"
@@ -86,7 +101,11 @@ def _overview(
         if position == _TURNS_AT_EACH_END and total > len(turns):
             yield from ("", f"({count(total - len(turns), 'more turn')}; --all shows them)")
         text = turn.text[:_LONGEST_TURN] + "…" * (len(turn.text) > _LONGEST_TURN)
-        yield from ("", f"{SPEAKERS[turn.role]}:", *(f"  {line}" for line in _lines(out, text)))
+        yield from ("", _speaker(out, turn.role), *body(text))
+    yield from _ending(out, session, others)
+
+
+def _ending(out: Output, session: api.SessionDetail, others: list[str]) -> Iterator[str]:
     if others:
         yield from ("", "The conversation also went another way:", *(f"  {o}" for o in others))
     if session.resume:
@@ -104,10 +123,43 @@ def _next_command(out: Output, session: api.SessionDetail) -> str:
     return out.redactor.said(printable(session.resume or ""))
 
 
+def _speaker(out: Output, role: str) -> str:
+    return out.styled(f"{SPEAKERS[role]}:", "bold blue" if role == "user" else "bold magenta")
+
+
+def _layout(out: Output) -> Callable[[str], list[str]]:
+    """The function that gives a turn's indented lines. On a terminal it renders Markdown."""
+    if out.json or not out.on_terminal:
+        return lambda text: [f"  {line}" for line in _lines(out, text)]
+    import shutil
+
+    from ccs.cli.rendering import Renderer  # rich takes a while to load
+
+    renderer = Renderer(shutil.get_terminal_size().columns - 2, colour=out.takes_colour)
+    return lambda text: [f"  {line}" for line in renderer.lines("\n".join(_lines(out, text)))]
+
+
+def _title(out: Output, session: api.SessionDetail) -> str:
+    return out.redactor.title(" ".join((session.title or "Untitled").split()))
+
+
+def _rendered(
+    out: Output, session: api.SessionDetail, turns: Iterable[api.Turn], others: list[str]
+) -> Iterator[str]:
+    body = _layout(out)
+    yield out.styled(_title(out, session), "bold")
+    if session.size is None:
+        yield from ("", f"The transcript is {_absence(session)}, so there is nothing to show.")
+    for role, run in groupby(turns, lambda turn: turn.role):
+        for position, turn in enumerate(run):
+            yield from ("", *[_speaker(out, role)] * (position == 0), *body(turn.text))
+    yield from _ending(out, session, others)
+
+
 def _markdown(
     out: Output, session: api.SessionDetail, turns: Iterable[api.Turn], others: list[str]
 ) -> Iterator[str]:
-    yield f"# {out.redactor.title(' '.join((session.title or 'Untitled').split()))}"
+    yield f"# {_title(out, session)}"
     if session.size is None:
         yield from ("", f"The transcript is {_absence(session)}, so there is nothing to show.")
     if session.resume:
@@ -133,6 +185,7 @@ COMMANDS = [
         SESSION,
         flag("--all", "print the whole conversation as Markdown"),
         value("--thread", "N", "print this thread, not the one that a resume takes", type=int),
+        flag("--files", "list every file that holds any of it"),
         run=_show,
     ),
 ]

@@ -1,11 +1,15 @@
 """`ccs show`, and what it and `ccs search` do on a terminal."""
 
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+import pytest
 
 from ccs.claude.transcript import lines
 from ccs.demo.made_up import made_up_id
@@ -119,14 +123,68 @@ if sys.platform != "win32":
         assert heard == f"{directory}\n--resume {TALK}\n"
 
     def test_only_what_overflows_a_terminal_is_paged(ccs, machine, tmp_path):
-        talk(machine, *(f"Turn {number}" for number in range(30)))
+        talk(machine, *(said := [f"Turn {number}" for number in range(30)]))
         paged = Path(tmp_path, "paged")
         pager = {"PAGER": f"cat > {shlex.quote(str(paged))}", "MANPAGER": ""}
 
         assert "Turn 29" in on_a_terminal(ccs.command("show", TALK), **pager)
         assert not paged.exists()
         assert "Turn" not in on_a_terminal(ccs.command("show", TALK, "--all"), **pager)
-        assert paged.read_text() == ccs("show", TALK, "--all").out
+        assert re.findall(r"^  (Turn \d+)$", paged.read_text(), re.M) == said
+        assert "\x1b" not in paged.read_text()
+
+    def test_less_is_told_to_show_colour(ccs, machine):
+        talk(machine, *(f"**Turn** {number}" for number in range(30)))
+        if not shutil.which("less"):
+            pytest.skip("less is not installed")
+        variables = {"LESS": "EX", "PAGER": "less +G"}  # it goes to the end, and quits there
+
+        printed = on_a_terminal(ccs.command("show", TALK, "--all"), **variables)
+
+        assert "\x1b[1mTurn" in printed and "ESC" not in printed
+
+    def test_a_pager_may_end_before_the_text_does(ccs, machine):
+        talk(machine, *(f"Turn {number} " + "word " * 400 for number in range(200)))
+
+        printed = on_a_terminal(ccs.command("show", TALK, "--all"), PAGER="head -n 4")
+
+        assert "Turn 0" in printed and "Turn 9" not in printed and "Error" not in printed
+
+    @pytest.mark.parametrize("more", [[], ["--all"]])
+    def test_a_terminal_gets_rendered_markdown(ccs, machine, more):
+        talk(machine, "Hi", "Use **bold** and `code`\n\n- one\n\n```py\nreturn 1\n```")
+        command = ccs.command("show", TALK, *more)
+
+        coloured = on_a_terminal(command, LINES="99")
+        plain = on_a_terminal(command, LINES="99", NO_COLOR="1")
+
+        assert "\x1b[1mbold\x1b[0m" in coloured and re.search(r"\x1b\[\d+mreturn", coloured)
+        assert "Use bold and `code`" in plain and "• one" in plain and "```" not in plain
+        assert "\x1b" not in plain
+        assert "Use **bold** and `code`" in ccs("show", TALK, *more).out
+
+    def test_rendering_loses_no_text_and_obeys_no_escape(ccs, machine):
+        kept = [
+            "<div>block</div>",
+            "a List<String> <!-- aside --> <kbd>x</kbd>",
+            "[text](https://example.com/a) ![alt](https://example.com/b.png) <https://c.example>",
+            "[name]: https://example.com/unused",
+            "&#27;[2J &lt; [red]x[/red] :smile: ~~gone~~",
+            "C:\\me\\.claude and __init__.py",
+            "first line\r\n  second line",
+        ]
+        awkward = ["| a |\n|---|\n| one | surplus |", "> " * 30 + "deep", "3. x\n77. seventh"]
+        awkward += ["```py title=named\nx\n```", f"| a | b |\n|-|-|\n| {'q' * 300} | z |"]
+        escapes = "\x1b]8;;https://example.com\x07link\x1b[2J\x9b"
+        talk(machine, "Hi", "\n\n".join(kept), *awkward, escapes)
+
+        printed = on_a_terminal(ccs.command("show", TALK, "--all"), LINES="99", COLUMNS="100")
+
+        text = re.sub(r"\x1b\[[0-9;]*m", "", printed)
+        words = ["surplus", "deep", "77", "title=named", "\ufffd]8;;https://example.com\ufffdlink"]
+        assert [each for each in (*kept, *words) if each not in text] == []
+        assert text.partition("title=named")[2].partition("link")[0].count("q") == 300
+        assert "\x1b" not in text and "\x9b" not in text
 
     def test_search_highlights_the_match_on_a_terminal(ccs, machine):
         talk(machine, "Hi", "Größe of the Otter pool")
