@@ -62,6 +62,18 @@ def test_it_follows_the_thread_that_a_resume_takes(ccs, talk):
     assert (done["left_out"]["threads"], done["left_out"]["subagents"]) == (1, 1)
 
 
+def test_what_came_before_a_compaction_stays(ccs, talk):
+    talk.user("Long ago")
+    earlier = talk.use("Bash", {"command": "old job"})
+    talk.add("system", "", subtype="compact_boundary", parentUuid=None, logicalParentUuid=earlier)
+    talk.user("So far", isCompactSummary=True)
+    talk.user("Today")
+
+    text = ccs("export", TALK, "--tools").out
+
+    in_order(text, "Long ago", "old job", "## Summary\n\nSo far", "## User\n\nToday")
+
+
 def test_calls_made_together_each_get_their_own_result(ccs, talk):
     talk.user("Both")
     calls = [talk.call("Bash", {"command": f"job {n}"}, reply="one") for n in range(4)]

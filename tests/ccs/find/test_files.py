@@ -196,3 +196,13 @@ def test_the_text_has_whole_paths_and_adds_no_copy(computers):
     assert not any(word in anonymous for word in (TOKEN, desk.home, "shop", "otter"))
     both = desk.ccs("show", LOGIN, "--files", "--all", "--json").json
     assert len(both["turns"]) == 2 and listed(both["files"]) >= listed(groups)
+
+
+def test_a_session_without_a_transcript_here(computers):
+    desk, _ = computers
+    desk.ccs.applied("backup")
+    desk.login.unlink()
+    row = desk.row(desk.work, "unborn", desk.shop, cliSessionId=None)
+
+    assert listed(groups_of(desk)) >= holders(desk.home, desk.library)
+    assert listed(groups_of(desk, "unborn"), "row", "library") == {row}
