@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from ccs.core.workspace import Workspace
     from ccs.doctor.checkup import diagnose, doctor, plan_repair
     from ccs.doctor.findings import Diagnosis, Finding
+    from ccs.export.exporting import Export, export
+    from ccs.export.passages import LeftOut
     from ccs.find.directories import known_directories, planned_directories
     from ccs.find.filters import Filters
     from ccs.find.listing import Listing, SessionSummary, list_sessions
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
     from ccs.find.search.results import Match, SearchResult
     from ccs.find.show import RowSummary, SessionDetail, resume_command, session_detail
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
+    from ccs.find.traces.clues import FileGroup
+    from ccs.find.traces.files import session_files
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo

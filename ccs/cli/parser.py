@@ -9,8 +9,8 @@ from ccs.cli.command import Command, flag, value
 
 # The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = (
-    "listing searching reading resuming backup move sidebars mirror doctor history agent library "
-    "completion demo"
+    "listing searching resuming reading exporting backup move sidebars mirror doctor history "
+    "agent library completion demo"
 )
 _LEVELS = 4  # as in `ccs library hook install`
 # Without a fixed width, argparse imports shutil and its compressors on every run.
