@@ -36,17 +36,20 @@ def _show(call: Call) -> int:
     number = 1 if call.args.thread is None and not out.json else call.args.thread
     turns = reading.turns(number)
     others = _other_threads(out, session, reading.threads, number)
+    ending = _ending(out, session, others, number)
     files = api.session_files(call.workspace, session, out.warn) if call.args.files else []
     listed = file_lines(out, files) if call.args.files else ()
     if everything and not out.json:
-        whole = _rendered if out.on_terminal else _markdown
-        out.paged(chain(whole(out, session, turns, others), listed))
+        if out.on_terminal:
+            out.paged(chain(_rendered(out, session, turns), ending, listed))
+        else:
+            out.paged(chain(_markdown(out, session, turns, others), listed))
         return DONE
     shown, total = _ends_of(turns, keep=None if everything else _TURNS_AT_EACH_END)
     counts = {"turn_count": total, "threads": reading.threads, "turns_at_stake": reading.at_stake}
     asked_for = {"files": files} if call.args.files else {}
     out.document({**msgspec.structs.asdict(session), "turns": shown, **counts, **asked_for})
-    out.paged(chain(_overview(out, session, shown, total, others), listed))
+    out.paged(chain(_overview(out, session, shown, total), ending, listed))
     return DONE
 
 
@@ -78,7 +81,7 @@ def _ends_of(turns: Iterator[api.Turn], keep: int | None) -> tuple[list[api.Turn
 
 
 def _overview(
-    out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int, others: list[str]
+    out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int
 ) -> Iterator[str]:
     say, body = out.redactor.message, _layout(out)
     yield _name(out, session)
@@ -102,15 +105,22 @@ def _overview(
             yield from ("", f"({count(total - len(turns), 'more turn')}; --all shows them)")
         text = turn.text[:_LONGEST_TURN] + "…" * (len(turn.text) > _LONGEST_TURN)
         yield from ("", _speaker(out, turn.role), *body(text))
-    yield from _ending(out, session, others)
 
 
-def _ending(out: Output, session: api.SessionDetail, others: list[str]) -> Iterator[str]:
+def _ending(
+    out: Output, session: api.SessionDetail, others: list[str], thread: int | None
+) -> Iterator[str]:
     if others:
         yield from ("", "The conversation also went another way:", *(f"  {o}" for o in others))
-    if session.resume:
-        heading = "To bring it here:" if session.machine else "To resume it:"
-        yield from ("", heading, f"  {_next_command(out, session)}")
+    if not session.resume:
+        return
+    say, resume = out.redactor.message, f"ccs resume {argument(short(session.id))}"
+    if thread not in (None, 1):
+        yield from ("", say(f"To go on from this thread, run `{resume} --thread {thread}`."))
+    else:
+        otherwise = ". To only bring it here:" if session.machine else ", or:"
+        yield from ("", say(f"To resume it, run `{resume}`{otherwise}"))
+        yield f"  {_next_command(out, session)}"
 
 
 def _absence(session: api.SessionDetail) -> str:
@@ -143,9 +153,7 @@ def _title(out: Output, session: api.SessionDetail) -> str:
     return out.redactor.title(" ".join((session.title or "Untitled").split()))
 
 
-def _rendered(
-    out: Output, session: api.SessionDetail, turns: Iterable[api.Turn], others: list[str]
-) -> Iterator[str]:
+def _rendered(out: Output, session: api.SessionDetail, turns: Iterable[api.Turn]) -> Iterator[str]:
     body = _layout(out)
     yield out.styled(_title(out, session), "bold")
     if session.size is None:
@@ -153,7 +161,6 @@ def _rendered(
     for role, run in groupby(turns, lambda turn: turn.role):
         for position, turn in enumerate(run):
             yield from ("", *[_speaker(out, role)] * (position == 0), *body(turn.text))
-    yield from _ending(out, session, others)
 
 
 def _markdown(

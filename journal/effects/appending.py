@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from journal.disk.digests import file_digest
 from journal.disk.private_names import LINES
-from journal.effects.evidence import holds, holds_all_but_a_mend, is_bookkeeping
+from journal.effects.evidence import holds, holds_all_but_a_mend, is_bookkeeping, is_in_bad_packs
 from journal.effects.removal import Removal, may_unlink
 from journal.effects.steps import Conflict, Steps
 from journal.records import Append, Kept
@@ -74,9 +74,10 @@ class AppendSteps(Steps[Append]):
     def _remade(self, staged: Removal) -> bool:
         """Whether all that no keeper has is a mend, made from bytes that are still there."""
         disk, effect = self.disk, self.effect
-        if not effect.follows or file_digest(disk, self.path, effect.offset) != effect.follows:
-            return False
-        return any(holds_all_but_a_mend(disk, keeper, staged.path) for keeper in staged.keepers)
+        sound = [keeper for keeper in staged.keepers if not is_in_bad_packs(disk, keeper)]
+        starts = (file_digest(disk, keeper, effect.offset) for keeper in sound)
+        can_be_remade = effect.follows is not None and effect.follows in starts
+        return can_be_remade and any(holds_all_but_a_mend(disk, k, staged.path) for k in sound)
 
     def retired(self) -> list[Removal]:
         return self.leftovers()

@@ -40,7 +40,7 @@ def starts_with(disk: Disk, keeper: str, path: str) -> bool:
         return False
     if ours.same_file(theirs):
         return True
-    if not (ours.is_file and theirs.is_file) or _is_in_bad_packs(disk, keeper):
+    if not (ours.is_file and theirs.is_file) or is_in_bad_packs(disk, keeper):
         return False
     with disk.open(keeper) as kept:
         return all(kept.read(len(chunk)) == chunk for chunk in disk.chunks(path))
@@ -55,7 +55,7 @@ def holds(disk: Disk, keeper: str, path: str, known_as: str | None = None) -> bo
     has_lines = public_name(name).endswith(".jsonl") or _is_staged_lines(name)
     if not (has_lines and all(stat and stat.is_file for stat in found)):
         return False
-    if _is_in_bad_packs(disk, keeper):
+    if is_in_bad_packs(disk, keeper):
         return False
     with disk.open(path) as ours, disk.open(keeper) as kept:
         return found_in_order(_content(ours, name), kept, _is_line)
@@ -73,14 +73,14 @@ def is_blank_staging(disk: Disk, path: str, known_as: str | None = None) -> bool
 def holds_all_but_a_mend(disk: Disk, keeper: str, staged: str) -> bool:
     """Whether `keeper` has each of these staged lines in order, but for those of a mend."""
     found = disk.stat(keeper)
-    if not (found and found.is_file) or _is_in_bad_packs(disk, keeper):
+    if not (found and found.is_file):
         return False
     with disk.open(staged) as ours, disk.open(keeper) as kept:
         others = (line for line in _content(ours, staged) if MEND_MARK not in line)
         return found_in_order(others, kept, _is_line)
 
 
-def _is_in_bad_packs(disk: Disk, keeper: str) -> bool:
+def is_in_bad_packs(disk: Disk, keeper: str) -> bool:
     """Whether it is a file in packs that prove damaged. Like a missing one, it holds nothing."""
     try:
         if parse_packed(keeper):

@@ -1,5 +1,7 @@
 from collections.abc import Callable, Container
 
+from msgspec import structs
+
 from ccs.claude.belongings import Place
 from ccs.claude.retention import WARNING_DAYS
 from ccs.claude.survey import Survey
@@ -140,12 +142,16 @@ class IncomingCopy:
     ) -> None:
         survey, mtime_ns = self._survey, self._mtime_for(file, fresh=fresh)
         stamps = filing_stamps(survey.disk, source, identifier, directory)
+        mend = b""
         if self._ending and identifier == self._local_id and (stat := survey.stat(source)):
-            mender = Mender(survey, Transcript(identifier, source, stat, TranscriptFacts()))
-            if lines := self._ending(mender):
-                stamps, self.stays = self._before(stamps, lines, file, source), MEND_STAYS
-        self.effects.append(copy_effect(survey, self._copy, file, source, path, mtime_ns))
-        self.effects.append(self._plan.append(path, file.size, stamps, mtime_ns))
+            transcript = Transcript(identifier, source, stat, TranscriptFacts())
+            if mend := self._ending(Mender(survey, transcript)):
+                stamps, self.stays = self._before(stamps, mend, file, source), MEND_STAYS
+        copy = copy_effect(survey, self._copy, file, source, path, mtime_ns)
+        append = self._plan.append(path, file.size, stamps, mtime_ns)
+        if mend:  # so that a rollback sees that the mend can be made again
+            append = structs.replace(append, follows=copy.digest, source=source)
+        self.effects += [copy, append]
 
     def _extend(self, file: File, source: str, local: Transcript, directory: str) -> int | None:
         """Append what `source` has beyond `local`. Returns that part's offset, or None."""
@@ -163,7 +169,7 @@ class IncomingCopy:
             if lines := self._ending(Mender(survey, local, source, part)):
                 stamps = self._before(stamps, lines, file, source)
         elif theirs.is_mended and (mender := Mender(survey, local, source, part)).tree.at_stake:
-            stamps = mender.lines(mender.tree.intended) + stamps
+            stamps = self._before(stamps, mender.lines(mender.tree.intended), file, source)
         self.effects.append(add_turns(self._plan, survey, local, source, part, stamps, mtime_ns))
         self.stays = TURNS_STAY
         return part.start

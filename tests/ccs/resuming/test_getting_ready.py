@@ -87,7 +87,7 @@ def test_a_restore_with_a_mend_that_is_cut_off_is_recovered_whole_or_not_at_all(
     sweep(ann)
     kill_after(phase, ann.home, api.plan_resume, LOGIN)
     is_rolled_back = phase in ("staged", "published")
-    assert ann.ccs("recover", "--apply").code == (3 if is_rolled_back else 0)
+    assert ann.ccs("recover", "--apply").code == 0
     assert not ann.path().exists() if is_rolled_back else ann.sent() == SAID
     ready(ann)
     assert ann.sent() == SAID

@@ -17,6 +17,7 @@ def test_show_follows_the_resumed_thread_and_lists_the_other(ccs, talk):
     assert "Thread 2 (6 turns of its own" in out and "“ask 1”" in out
     assert texts(ccs, "--thread", 1) == exchanges(0, 4)
     assert texts(ccs, "--thread", 2) == exchanges(0, 1, 2, 3)
+    assert f"`ccs resume {TALK[:8]} --thread 2" in ccs("show", TALK, "--thread", 2).out
 
 
 def test_json_has_every_turn_with_its_thread(ccs, talk):
