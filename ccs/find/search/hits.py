@@ -19,9 +19,6 @@ class Hit(NamedTuple):
 class Hits(NamedTuple):
     """The messages that hold a phrase."""
 
-    marks: Collection[int] = ()
-    is_typed: bool = False  # one of them is the user's
-    first: Callable[[], Iterable[Hit]] = tuple  # in order; it may stop after MOST_MATCHES
-
-
-NO_HITS = Hits()
+    marks: Collection[int]
+    is_typed: bool  # one of them is the user's
+    first: Callable[[], Iterable[Hit]]  # in order; it may stop after MOST_MATCHES

@@ -91,7 +91,7 @@ class Needle:
         encoded = [part.encode(errors="surrogatepass") for part in parts]
         self.is_one_word = len(parts) == 1
         self.longest_word = max(encoded, key=len)
-        self.words = sorted(words_in(b" ".join(encoded)), key=len, reverse=True)
+        self.words = words_in(b" ".join(encoded))
         # A pattern that opens with a run would take quadratic time on a long one.
         opens_with_space = not parts[0]
         pattern = r"\s+".join(map(re.escape, parts))

@@ -91,6 +91,6 @@ def hits_in(passages: Sequence[Passage], needle: Needle) -> Hits:
                     met.add(mark)
                     yield passage.hit(number, needle)
 
-    marks = {mark for each, numbers in found for mark in map(each.marks.__getitem__, numbers)}
-    is_typed = any(_USER in map(each.roles.__getitem__, numbers) for each, numbers in found)
+    marks = {each.marks[number] for each, numbers in found for number in numbers}
+    is_typed = any(each.roles[number] == _USER for each, numbers in found for number in numbers)
     return Hits(marks, is_typed, first)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ccs.claude.sessions import Session
 from ccs.claude.transcript.facts import Transcript
-from ccs.find.search.hits import NO_HITS, Hits
 from ccs.find.search.needle import Needle
 from ccs.find.search.results import Found, title_of
 from ccs.find.search.sources import Sources
@@ -32,6 +31,7 @@ class Query:
 
     def __init__(self, phrases: Sequence[str], sources: Sources) -> None:
         self._needles = [Needle(phrase) for phrase in dict.fromkeys(phrases)]
+        self._rarest_first = sorted(self._needles, key=lambda each: -len(each.longest_word))
         self._sources = sources
         self.lacking: set[Session] = set()
 
@@ -85,12 +85,15 @@ class Query:
         for copy in _copies(session):
             title = title_of(session, copy) or ""
             needed = [needle for needle in self._needles if not needle.is_in(title)]
-            hits: dict[Needle, Hits] = dict.fromkeys(self._needles, NO_HITS)
-            if copy and hits:
-                hits |= self._sources.hits(session, copy, self._needles, needed)
-            if all(hits[needle].marks for needle in needed):
-                found = Found(session, copy, len(hits) - len(needed), hits)
-                if any(each.marks for each in hits.values()):
+            hits = (
+                self._sources.hits(session, copy, self._rarest_first, needed)
+                if copy and self._needles
+                else {}
+            )
+            if all(map(hits.__contains__, needed)):
+                as_given = {needle: hits[needle] for needle in self._needles if needle in hits}
+                found = Found(session, copy, len(self._needles) - len(needed), as_given)
+                if hits:
                     return found
                 by_title = by_title or found
         if by_title is None:
@@ -100,4 +103,4 @@ class Query:
 
 def _copies(session: Session) -> Sequence[Transcript | None]:
     """Its largest copy first. A session with none still has a title."""
-    return [session.transcript, *(c for c in session.copies if c is not session.transcript)]
+    return [session.transcript, *[c for c in session.copies if c is not session.transcript]]

@@ -66,10 +66,14 @@ def title_of(session: Session, copy: Transcript | None) -> str | None:
 
 def _shown(hits: dict[Needle, Hits], most: int) -> Sequence[tuple[Hit, Needle]]:
     """The phrases take turns, so that a common one hides no other. Messages with more go first."""
+    if len(hits) == 1:
+        return [
+            (hit, needle) for needle, each in hits.items() for hit in islice(each.first(), most)
+        ]
     candidates = [
         (-sum(hit.mark in other.marks for other in hits.values()), place, turn, hit, needle)
         for turn, (needle, each) in enumerate(hits.items())
-        for place, hit in enumerate(islice(each.first(), MOST_MATCHES if len(hits) > 1 else most))
+        for place, hit in enumerate(islice(each.first(), MOST_MATCHES))
     ]
     shown: dict[int, tuple[Hit, Needle]] = {}
     for *_, hit, needle in sorted(candidates):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ccs.claude.conversation.index import Conversation, Index, read_conversation
@@ -30,6 +30,7 @@ class Sources:
         self._survey, self._warn, self._tools = survey, warn, tools
         self._index = Index(survey.disk, survey.locations.own)
         self._keeps = room > 0
+        _keep_freed_memory()
         # Nothing is evicted: searches take the same order, so each would evict what the next needs.
         self._room_for_words, self._room_for_prose = room // 4, room - room // 4
         self._vocabularies: dict[str, Vocabulary] = {}
@@ -38,15 +39,17 @@ class Sources:
     def hits(
         self, session: Session, copy: Transcript, needles: list[Needle], needed: list[Needle]
     ) -> dict[Needle, Hits]:
-        """The hits of the needles in one copy. It gives up once one of `needed` has none."""
-        found = {}
+        """The needles that have hits in one copy. It gives up once one of `needed` has none."""
+        found: dict[Needle, Hits] = {}
         if copy.facts.warning and copy.facts.warning != OVERSIZED:
             self._warn(f"{copy.path}: {copy.facts.warning}")
         try:
-            for needle, hits in self._look_up(session, copy, needles, needed):
-                if needle in needed and not hits.marks:
-                    break
-                found[needle] = hits
+            if look_up := self._lookup(session, copy, needed):
+                for needle in needles:
+                    if (hits := look_up(needle)).marks:
+                        found[needle] = hits
+                    elif needle in needed:
+                        break
         except OSError as error:
             if copy.path not in self._survey.projects.unreadable:
                 self._warn(f"{error.filename or copy.path}: it cannot be read ({why(error)})")
@@ -64,19 +67,17 @@ class Sources:
         # For a single search, scanning a library copy is quicker than decoding all of it.
         return not self._tools and (self._keeps or not session.machine)
 
-    def _look_up(
-        self, session: Session, copy: Transcript, needles: list[Needle], needed: list[Needle]
-    ) -> Iterator[tuple[Needle, Hits]]:
-        needles = sorted(needles, key=lambda each: -len(each.longest_word))  # likely the rarest
+    def _lookup(
+        self, session: Session, copy: Transcript, needed: list[Needle]
+    ) -> Callable[[Needle], Hits] | None:
+        """What finds a needle in this copy. None if its words rule out one of `needed`."""
         if self._has_vocabulary(session):
             vocabulary = self.vocabulary(session, copy)
             if vocabulary.is_whole or self._keeps:  # or else the scan warns of what is hidden
-                needles = [needle for needle in needles if vocabulary.may_hold(needle)]
-                if needles and set(needed) <= set(needles):
-                    passages = self._unpack(session, copy, vocabulary)
-                    yield from ((needle, hits_in(passages, needle)) for needle in needles)
-                return
-        yield from ((needle, self._scanner.hits(session, copy, needle)) for needle in needles)
+                if not all(map(vocabulary.may_hold, needed)):
+                    return None
+                return partial(hits_in, self._unpack(session, copy, vocabulary))
+        return partial(self._scanner.hits, session, copy)
 
     def vocabulary(self, session: Session, copy: Transcript) -> Vocabulary:
         """The words that were said in a copy."""
@@ -119,3 +120,11 @@ class Sources:
         from ccs.find.search.scanner import Scanner  # most searches need only the index
 
         return Scanner(self._survey, self._warn, tools=self._tools)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing each session's buffers back, which costs an eighth of a search.
+
+    It keeps twice as much as the largest block that it has freed. This one is never touched.
+    """
+    bytes(8 << 20)

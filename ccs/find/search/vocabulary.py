@@ -2,7 +2,6 @@
 
 import unicodedata
 import zlib
-from contextlib import suppress
 
 import msgspec
 import stringzilla
@@ -15,7 +14,6 @@ from ccs.find.search.needle import Needle
 from ccs.find.search.passages import Passage
 
 FORMAT = 2  # raise it when the same prose would be folded or split differently
-_SEED = zlib.crc32(f"{FORMAT} {unicodedata.unidata_version} {stringzilla.__version__}".encode())
 
 
 class Vocabulary(Struct, array_like=True, gc=False):
@@ -32,9 +30,11 @@ class Vocabulary(Struct, array_like=True, gc=False):
     def may_hold(self, needle: Needle, *, typed: bool = False) -> bool:
         """Whether each word of the needle is part of one of these, or of those that were typed."""
         end = self.typed if typed else len(self.words)
-        return all(stringzilla.find(self.words, word, 0, end) >= 0 for word in needle.words)
+        return -1 not in [stringzilla.find(self.words, word, 0, end) for word in needle.words]
 
 
+_VERSIONS = FORMAT, Vocabulary.__annotations__, unicodedata.unidata_version, stringzilla.__version__
+_SEED = zlib.crc32(repr(_VERSIONS).encode())
 _decode = msgspec.msgpack.Decoder(Vocabulary).decode
 
 
@@ -63,9 +63,7 @@ def vocabulary_of(conversation: Conversation, earlier: Vocabulary | None = None)
 def stored_vocabulary(index: Index, copy: Transcript) -> Vocabulary:
     """The words of one of this machine's transcripts, which are kept beside its index file."""
     saved = index.file_for(copy.path, ".words", _SEED)
-    stored, key = None, settled_key(copy.stat)
-    with suppress(ValueError):
-        stored = _decode(saved.view())
+    stored, key = _decode(data) if (data := saved.view()) else None, settled_key(copy.stat)
     if stored and key and stored.key == key:
         return stored
     conversation = index.conversation(copy.path, copy.stat, for_tree=False)
