@@ -251,9 +251,9 @@ def search(bench):
         count = [ripgrep, "-uu", "-i", "-F", "-c", word, machine.home / ".claude" / "projects"]
         peer, cost = bench.measure(
             Job(count, machine.home, finds_them),
-            Job([*CCS, "search", word], machine.home, finds_them),
+            Job([*CCS, "search", "--tools", word], machine.home, finds_them),
         )
-        name = f"`search` of {size / 1e9:g} GB for {kind} (the peer is ripgrep)"
+        name = f"`search --tools` of {size / 1e9:g} GB for {kind} (the peer is ripgrep)"
         yield Result(name, cost, peer, times_slower=slower, under_megabytes=150)
 
 

@@ -34,7 +34,8 @@ for end in range(1, len(typed) + 1):
     start = time.perf_counter()
     found = finder.find(typed[:end].split(), limit=int(sys.argv[2]))
     times.append(time.perf_counter() - start)
-print(json.dumps({"times": times, "found": [each.id for each in found]}))
+everything = finder.find(typed.split()[:1])  # so that its memory is as full as it gets
+print(json.dumps({"times": times, "found": [e.id for e in found], "all": len(everything)}))
 """
 
 
@@ -157,6 +158,7 @@ def typing(bench, home, suffix, at_most=None):
         usage, output = run_metered(command, home.path)
         answer = json.loads(output)
         require_same(set(answer["found"]), home.with_rare & home.with_common)
+        require(answer["all"] == len(home.with_common), f"only {answer['all']} have {COMMON}")
         slowest.append(1000 * max(answer["times"]))
         peaks.append(usage.megabytes)
     yield Figure(f"The slowest key{suffix}", "ms", statistics.median(slowest), at_most=at_most)

@@ -18,7 +18,7 @@ from ccs.find.search.sources import Sources
 from ccs.messages import refuse, suggest
 
 Order = Literal["recent", "relevance"]
-_ROOM = 100 << 20  # for the prose that `Finder.find` keeps in memory
+_ROOM = 64 << 20  # for the prose that `Finder.find` keeps in memory
 
 
 class _CancelledError(Exception):
@@ -66,7 +66,7 @@ class Finder:
         """The sessions with every phrase in their title or prose, best first; none if cancelled.
 
         It is for searching as someone types: blank phrases are left out, and what it has read
-        stays in memory, up to 100 MB.
+        stays in memory, up to 64 MiB.
         """
 
         def advance(done: int, total: int) -> None:

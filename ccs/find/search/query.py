@@ -12,7 +12,7 @@ from ccs.find.search.sources import Sources
 
 Advance = Callable[[int, int], None]
 # The size of the transcripts whose hits may wait in memory. Any more are searched again in turn.
-_MOST_HELD = 300 << 20
+_MOST_HELD = 100 << 20
 
 
 class _Hope(NamedTuple):
