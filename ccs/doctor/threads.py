@@ -32,6 +32,14 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
                 yield _broken(session, copy, health)
             elif health and health.fails and not copy.facts.warning:
                 yield from _empty(checkup, session, copy, health)
+            elif health and health.lacks_summary:
+                yield _without_summary(session, copy)
+
+
+def _without_summary(session: Session, copy: Transcript) -> Diagnosis:
+    message = f"{session.label}: the summary of its last compaction is lost."
+    step = "To have the earlier turns, run " + suggest("export", short(session.id)) + "."
+    return Diagnosis("lost_summary", "note", message, step, copy.path, session.id)
 
 
 def _broken(session: Session, copy: Transcript, health: Health) -> Diagnosis:

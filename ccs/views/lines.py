@@ -22,6 +22,7 @@ SPEAKERS = {
     "summary": "Summary",
     "subagent": "Subagent",
 }
+_SKIPS = {"from_a_terminal": "without a row, as begun in a terminal"}
 _FEW_FILES = 12
 _LONG_PLAN = 30  # lines
 _BY_PROJECT = ("backup", "restore")
@@ -37,7 +38,9 @@ def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -
     yield from () if window else changes
     yield from held_lines(outcome.held)
     if outcome.skipped:
-        reasons = (f"{n:,} {why.replace('_', ' ')}" for why, n in outcome.skipped.items())
+        reasons = (
+            f"{n:,} {_SKIPS.get(why, why.replace('_', ' '))}" for why, n in outcome.skipped.items()
+        )
         yield "plain", f"Skipped: {', '.join(reasons)}"
     yield from (("plain", note) for note in outcome.notes)
     yield from (GAP, *changes) if window else ()

@@ -11,7 +11,7 @@ from ccs.claude.conversation.resume import kept_by, lineage
 
 Cause = Literal["damaged_line", "missing_parent", "wrong_parent", "loop", "wrong_thread"]
 # Claude Code writes these beside a reply, and at times hangs the next prompt from them.
-_BESIDE = frozenset({"progress", "error", "foreign"})
+_BESIDE = frozenset({"progress", "remark", "foreign"})
 _ANSWERS = frozenset({"reply", "result"})
 
 
@@ -30,7 +30,7 @@ class Breaks:
         self._after_oversized = False
         self._walk_of: dict[str, int] = {}
         self._last_boundary = 0  # its place among the entries
-        self._fork_of: dict[str, str | None] = {}
+        self._fork_of: dict[str, str | None] = {}  # the message above each record that is none
         self._climbed: set[str] = set()
         self._scan()
         self._mend_compaction()
@@ -50,8 +50,8 @@ class Breaks:
             if not identifier:
                 if kind == "oversized":
                     self._after_oversized = True
-                elif is_repeat and entry.parent in walk_of:
-                    self._before = entry.parent  # a mend ends so
+                elif (is_repeat or kind == "choice") and entry.parent in walk_of:
+                    self._before = entry.parent  # a mend or a rewind ends so
                 continue
             latest = records[identifier]
             if not (is_repeat := identifier in written):
@@ -69,7 +69,7 @@ class Breaks:
 
     def _check(self, entry: Entry, walk: int, written: set[str]) -> None:
         parent = self.records.get(entry.parent or "")
-        if entry.kind in _BESIDE:
+        if entry.kind not in MESSAGES and entry.kind != "boundary":
             self._fork_of[entry.id] = self._fork_of.get(entry.parent or "", entry.parent)
             if entry.kind == "foreign":
                 self._change(structs.replace(entry, kind="progress"))
@@ -82,9 +82,14 @@ class Breaks:
             return
         if parent and parent.kind not in CHAINED and parent.id not in written:
             self._attach(entry, entry.parent, "missing_parent")  # the CLI has not met it yet
-        elif parent and parent.kind in _BESIDE and entry.kind not in _BESIDE | _ANSWERS:
+        elif parent and self._may_pass_a_reply(entry, parent):
             self._follow_reply(entry, parent)
         self._find_top(self.records[entry.id], walk)
+
+    def _may_pass_a_reply(self, entry: Entry, parent: Entry) -> bool:
+        if parent.kind in _BESIDE:
+            return entry.kind not in _BESIDE | _ANSWERS
+        return entry.kind == "prompt" and bool(entry.role) and parent.id in self._fork_of
 
     def _find_top(self, entry: Entry, walk: int) -> None:
         """Climb to what an earlier walk reached. If there is no way, join to the record before."""
@@ -97,7 +102,7 @@ class Breaks:
         if above:
             if walk_of[above.id] == walk:
                 self._attach(above, above.id, "loop")
-        elif top.parent or (top.kind in _ANSWERS and self._before):
+        elif top.parent or (top.kind == "reply" and top.role and self._before):
             self._attach(top, top.parent or top.id, "missing_parent")
 
     def _attach(self, entry: Entry, lost: str | None, cause: Cause) -> None:
@@ -132,8 +137,10 @@ class Breaks:
                     break
                 passes_reply |= above.kind == "reply"
             else:  # a note that was written late can belong to a turn before the last compaction
-                place = self._walk_of.get(fork or "", self._last_boundary)
-                self._stand_ins[beside.id] = self._before if place < self._last_boundary else None
+                boundary, walk_of = self._last_boundary, self._walk_of
+                is_late = walk_of.get(fork or "", boundary) < boundary < walk_of.get(beside.id, 0)
+                is_note = is_late and beside.kind in _BESIDE
+                self._stand_ins[beside.id] = self._before if is_note else None
         if parent := self._stand_ins[beside.id]:
             self._change(structs.replace(entry, parent=parent))
             self.causes[entry.id] = "wrong_parent"
@@ -142,7 +149,7 @@ class Breaks:
         """From the latest record back to the prompt that led to it."""
         for entry in lineage(self.records, self._before):
             yield entry
-            if (entry.kind == "prompt" and entry.role) or entry.id in self._climbed:
+            if entry.kind == "prompt" or entry.id in self._climbed:
                 return
             self._climbed.add(entry.id)
 

@@ -19,7 +19,7 @@ Kind = Literal[
     "reply",
     "attachment",
     "system",
-    "error",  # a note that a request failed
+    "remark",  # that a request failed, or how long a turn took
     "boundary",  # where a compaction starts afresh
     "progress",  # a resume passes over it, to its parent
     "foreign",  # it has an id, but a resume knows nothing of it
@@ -29,7 +29,7 @@ Kind = Literal[
 ]
 MESSAGES = frozenset({"prompt", "result", "reply"})
 # What a thread is made of.
-CHAINED = MESSAGES | {"attachment", "system", "error", "boundary"}
+CHAINED = MESSAGES | {"attachment", "system", "remark", "boundary"}
 _KINDS: dict[str, Kind] = {
     "user": "prompt",
     "assistant": "reply",
@@ -37,7 +37,11 @@ _KINDS: dict[str, Kind] = {
     "system": "system",
     "progress": "progress",
 }
-_SUBTYPES: dict[str | None, Kind] = {"compact_boundary": "boundary", "api_error": "error"}
+_SUBTYPES: dict[str | None, Kind] = {
+    "compact_boundary": "boundary",
+    "api_error": "remark",
+    "turn_duration": "remark",
+}
 
 
 class Compaction(Struct):

@@ -79,7 +79,7 @@ def lines_of(mend: list[Entry], session_id: str, line_at: Callable[[int], bytes]
 def health_of(tree: Tree, *, has_remains: bool) -> Health:
     """How a resume would fare, and whether a mend would help."""
     health = Health(len(tree.intended.turns), len(tree.at_stake), tree.actual.fails)
-    health.has_remains = has_remains
+    health.has_remains, health.lacks_summary = has_remains, tree.lacks_summary
     if health.at_stake:
         health.causes = tree.causes
         health.can_be_mended = mend_for(tree, tree.intended) is not None

@@ -21,6 +21,7 @@ class Health(Struct, array_like=True):
     causes: tuple[Cause, ...] = ()
     can_be_mended: bool = False
     has_remains: bool = False  # of records that cannot be read
+    lacks_summary: bool = False
 
 
 class Tree:
@@ -91,10 +92,12 @@ class Tree:
         return newest
 
     def _stops_short(self, resume: Resume, newest: Entry) -> bool:
-        """Whether it lacks `newest`, and has no turn that does not lead there. A fork has one."""
+        """Whether it lacks `newest`, though nobody went another way, as they do in a fork."""
         if newest.id in resume.turns:
             return False
-        return resume.turns.keys() <= self._with_their_past([newest.id], {})
+        past = self._with_their_past([newest.id], {})
+        own = (each for each in resume.chain if each.id not in past)
+        return resume.turns.keys() <= past and all(each.kind == "remark" for each in own)
 
     @cached_property
     def at_stake(self) -> list[Entry]:
@@ -110,7 +113,17 @@ class Tree:
         found: list[Cause | None] = [self._breaks.causes.get(each.id) for each in thread]
         if any(each.hidden_by and each.id not in seen for each in thread):
             found.insert(0, "damaged_line")
-        return tuple(filter(None, dict.fromkeys(found))) or ("wrong_thread",)
+        # With the right leaf, the break is at a record that a resume passes over.
+        is_right_leaf = self.actual.tip == self.intended.tip
+        otherwise: Cause = "missing_parent" if is_right_leaf else "wrong_thread"
+        return tuple(filter(None, dict.fromkeys(found))) or (otherwise,)
+
+    @property
+    def lacks_summary(self) -> bool:
+        """Whether the thread starts at a compaction, and nothing says what came before."""
+        chain = self.intended.chain
+        is_compacted = any(each.kind == "boundary" for each in chain[-1:])
+        return is_compacted and not any(each.role == "summary" for each in chain)
 
     @cached_property
     def thread_of(self) -> dict[str, int]:

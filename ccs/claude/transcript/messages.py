@@ -13,6 +13,7 @@ from journal import Disk
 Role = Literal["user", "assistant", "summary", "subagent"]
 SYNTHETIC = "<synthetic>"  # the model of a reply that Claude Code made up, such as an error
 _FILLER = "No response requested."
+_SUMMARY = "This session is being continued from a previous conversation"  # unmarked in old builds
 _AGENTS = ("task-notification", "peer", "coordinator")
 
 
@@ -63,7 +64,8 @@ class Message(Struct, rename="camel", gc=False):
         """Who speaks, if anybody does. A compaction's summary is filed as the user's."""
         if self.is_sidechain:
             return "subagent"
-        if self.is_compact_summary:
+        content = self.message.content if self.message else None
+        if self.is_compact_summary or (isinstance(content, str) and content.startswith(_SUMMARY)):
             return "summary"
         return "assistant" if self.type == "assistant" else "user"
 

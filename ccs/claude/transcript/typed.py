@@ -8,6 +8,8 @@ _WRAPPER = re.compile(
     r"|(?:user-prompt-submit|session-start)-hook)(?: [^<>\n]*)?>"
 )
 _INTERRUPTION = re.compile(r"\[Request interrupted by user[^\[\]]*\]")
+# Claude Code files these as the user's, in some builds with no mark but their first words.
+_NOT_TYPED = ("Another Claude session sent a message:", "Unknown skill: ")
 # The wrappers that hold typing, with what was typed before it.
 _TYPED = {"command-name": "", "command-args": "", "bash-input": "! ", "user-memory-input": "# "}
 _COMMAND = re.compile(r"! |/([\w:-]+)(?:$|\s)")
@@ -20,6 +22,8 @@ _SETTINGS = frozenset(
 
 def typed_in(text: str) -> str:
     """The user's own part of a text that is filed as theirs. A command reads as it was typed."""
+    if text.startswith(_NOT_TYPED):
+        return ""
     if "<" in text:
         text = _unwrapped(text)
     return (_INTERRUPTION.sub("", text) if "[Request" in text else text).strip()
@@ -34,11 +38,20 @@ def _unwrapped(text: str) -> str:
         if (close := text.find(f"</{name}>", opening.end())) < 0:
             unclosed.add(name)
             continue
+        after = close + len(f"</{name}>")
+        if _is_in_a_sentence(text, end, opening.start(), after):
+            continue
         if name in _TYPED and (inside := text[opening.end() : close].strip()):
             typed.append(_TYPED[name] + inside)
         outside.append(text[end : opening.start()])
-        end = close + len(f"</{name}>")
+        end = after
     return " ".join([*typed, "".join([*outside, text[end:]]).strip()])
+
+
+def _is_in_a_sentence(text: str, since: int, start: int, end: int) -> bool:
+    """Whether words stand on both sides of a tag, as when a person quotes one."""
+    before, after = text[max(since, start - 2) : start], text[end : end + 2]
+    return all(side.strip() and "\n" not in side for side in (before, after)) and "<" not in after
 
 
 def makes_a_title(typed: str) -> bool:

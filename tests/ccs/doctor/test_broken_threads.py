@@ -21,6 +21,19 @@ def hung_from_progress(talk):
     talk.exchange(1).record("progress", "hook", after="ask 1", data={}).exchange(2)
 
 
+def hung_from_a_hook(talk):
+    talk.user("ask 1").record("attachment", "hook", attachment={"type": "hook_success"})
+    talk.reply("answer 1", after="ask 1").exchange(2, after="hook")
+
+
+def hung_from_a_duration(talk):
+    talk.exchange(1).record("system", "took", after="ask 1", subtype="turn_duration").exchange(2)
+
+
+def under_lost_progress(talk):
+    talk.exchange(1).record("progress", "hook", after="lost").exchange(2)
+
+
 def in_a_loop(talk):
     talk.exchange(1).exchange(2, after="answer 2")
 
@@ -35,6 +48,9 @@ BROKEN = {
     "stub": (lambda talk: talk.exchange(1).raw(STUB).exchange(2), 3, "damaged line"),
     "zeros": (lambda talk: talk.exchange(1).raw(bytes(99)).exchange(2), 3, "damaged line"),
     "progress": (hung_from_progress, 1, "beside the reply"),
+    "hook": (hung_from_a_hook, 1, "beside the reply"),
+    "duration": (hung_from_a_duration, 1, "beside the reply"),
+    "lost progress": (under_lost_progress, 2, "is missing"),
     "loop": (in_a_loop, 2, "circle"),
     "old leaf": (from_an_old_leaf, 2, "wrong message"),
 }
@@ -114,6 +130,23 @@ def test_a_late_error_note_does_not_cut_off_a_compaction(ccs, talk):
     ccs.applied("repair")
 
     assert sent(talk.path) == ["So far", *exchanges(2)]
+
+
+def test_a_mend_keeps_to_a_rewind(ccs, talk):
+    talk.exchange(1).exchange(2).leaf("answer 1", explicit=True).exchange(3, after="lost").save()
+
+    ccs.applied("repair")
+
+    assert sent(talk.path) == exchanges(1, 3)
+
+
+def test_a_lost_summary_is_noted(ccs, talk):
+    talk.exchange(1).compaction("So far").exchange(2).save()
+    assert findings(ccs, "lost_summary") == []
+
+    del talk.lines[3]
+    talk.save()
+    assert [each["severity"] for each in findings(ccs, "lost_summary")] == ["note"]
 
 
 def test_a_bom_hides_the_first_record_only_of_a_large_file(ccs, talk):

@@ -1,5 +1,7 @@
 """A conversation that went more than one way."""
 
+import pytest
+
 from tests.support.cli import snapshot
 from tests.support.records import TALK, exchanges, findings, texts
 
@@ -60,6 +62,34 @@ def test_a_rewind_with_nothing_typed_since_is_no_finding(ccs, talk):
     assert findings(ccs) == []
     assert texts(ccs, "--thread", 1) == exchanges(1)
     assert texts(ccs, "--thread", 2) == exchanges(1, 2)
+
+
+def took(talk, name):
+    return talk.record("system", name, subtype="turn_duration")
+
+
+PICTURE = [{"type": "image", "source": {}}]
+HEALTHY = {
+    "a blocked prompt after a rewind": lambda talk: talk.exchange(2).record(
+        "system", "blocked", "answer 1", subtype="informational"
+    ),
+    "a rewind past a picture": lambda talk: (
+        took(talk, "took").user("look", PICTURE).reply("seen").exchange(2, after="took")
+    ),
+    "a rewind past a compaction": lambda talk: (
+        took(talk, "took").exchange(2).compaction("So far").exchange(3, after="took")
+    ),
+    "an error that starts afresh": lambda talk: talk.reply(
+        "Failed", after=None, isApiErrorMessage=True
+    ).exchange(2),
+}
+
+
+@pytest.mark.parametrize("shape", HEALTHY)
+def test_what_a_person_did_on_purpose_is_no_finding(ccs, talk, shape):
+    HEALTHY[shape](talk.exchange(1)).save()
+
+    assert findings(ccs) == []
 
 
 def test_what_came_before_a_compaction_is_on_the_same_thread(ccs, talk):

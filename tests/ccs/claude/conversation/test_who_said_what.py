@@ -59,6 +59,8 @@ def test_a_message_typed_in_mid_turn_is_the_users_once(ccs, talk, prompt):
         lambda talk: talk.user("<task-notification>walrus</task-notification>"),
         lambda talk: talk.user('<teammate-message id="a">walrus</teammate-message>'),
         lambda talk: talk.user("<bash-stdout>walrus</bash-stdout><bash-stderr></bash-stderr>"),
+        lambda talk: talk.user("Another Claude session sent a message:\nwalrus"),
+        lambda talk: talk.user("Unknown skill: walrus"),
         lambda talk: talk.user("walrus", origin={"kind": "peer"}),
         lambda talk: talk.user("[Request interrupted by user for tool use]"),
         lambda talk: talk.reply("API Error: walrus", isApiErrorMessage=True),
@@ -74,6 +76,19 @@ def test_what_claude_code_and_its_agents_write_is_nobodys(ccs, talk, add):
 
     assert texts(ccs) == exchanges(1, 2)
     assert matches(ccs, "walrus") == []
+
+
+def test_a_tag_that_is_quoted_in_a_sentence_stays(ccs, talk):
+    question = "Why is <system-reminder>walrus</system-reminder> in my log?"
+    talk.user(f"{question}\n<system-reminder>Be brief</system-reminder>").save()
+
+    assert texts(ccs) == [question]
+
+
+def test_an_unmarked_summary_is_not_the_users(ccs, talk):
+    talk.user("This session is being continued from a previous conversation. So far:").save()
+
+    assert [role for role, _ in shown(ccs)] == ["summary"]
 
 
 def test_messages_that_a_compaction_writes_again_count_once(ccs, talk):
