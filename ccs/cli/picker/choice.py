@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,6 +33,13 @@ class _Pane(NamedTuple):
     height: int
 
 
+class _Key(NamedTuple):
+    """What a key does, and how many rows below the selected one it needs for that."""
+
+    job: Job
+    reach: int
+
+
 class Choice:
     """Changed only on the screen's thread, to which the worker hands its results by `post`."""
 
@@ -56,7 +64,7 @@ class Choice:
         self.needs = {s.id: api.Need.RESTORE for s in self.rows if s.machine}
         self._asked: _Pane | None = None
         self._shown: tuple[_Pane, Preview] | None = None
-        self._once_found: Job | None = None
+        self._keys = deque[_Key]()  # those that came before the rows that they are meant for
         self._turns = lru_cache(_CONVERSATIONS_KEPT)(self._read_turns)
         worker.submit(Lane.MARKS, self._find_needs)
 
@@ -78,24 +86,35 @@ class Choice:
     def type(self, text: str) -> None:
         """Search for the words of `text`."""
         if (words := _words_of(text)) != self._typed:
-            self._typed, self._has_moved, self._once_found = words, False, None
+            self._typed, self._has_moved, self.position = words, False, 0
+            self._keys.clear()
             self._worker.submit(Lane.SEARCH, partial(self._search, words))
 
     def move(self, rows: int) -> None:
         """Select another row."""
-        self.position = max(0, min(self.position + rows, len(self.rows) - 1))
-        self._has_moved, self._skipped = True, 0
+        self.when_settled(partial(self._move, rows), reach=rows)
 
     def skip(self, matches: int) -> None:
         """Preview another match in the selected session."""
-        self._skipped += matches
+        self.when_settled(partial(self._skip, matches))
 
-    def when_settled(self, job: Job) -> None:
-        """Run `job` once the selection is what was meant: Enter can be quicker than a search."""
-        if self.is_searching and not self._has_moved:
-            self._once_found = job
-        else:
-            job()
+    def when_settled(self, job: Job, reach: int = 0) -> None:
+        """Run `job` in its turn, on the rows of what was typed: keys can outrun a search."""
+        self._keys.append(_Key(job, reach))
+        self._follow_keys()
+
+    def _follow_keys(self) -> None:
+        while self._keys and not self.is_searching:
+            if not self.is_complete and self.position + self._keys[0].reach >= len(self.rows):
+                return
+            self._keys.popleft().job()
+
+    def _move(self, rows: int) -> None:
+        self.position = max(0, min(self.position + rows, len(self.rows) - 1))
+        self._has_moved, self._skipped = True, 0
+
+    def _skip(self, matches: int) -> None:
+        self._skipped += matches
 
     def preview(self, width: int, height: int) -> Preview | None:
         """The latest preview of the selected session, if any. Asks for a new one if need be."""
@@ -122,13 +141,13 @@ class Choice:
     def _found(
         self, words: tuple[str, ...], rows: list[api.SessionSummary], *, is_complete: bool
     ) -> None:
+        if words != self._typed or (words == self.words and not is_complete):
+            return  # it is out of date, or less than is shown already
         kept = self.selected.id if self.selected and self._has_moved else None
         self.position = next((n for n, row in enumerate(rows) if row.id == kept), 0)
         self._skipped = self._skipped if words == self.words else 0
         self.words, self.rows, self.is_complete = words, rows, is_complete
-        if self._once_found and not self.is_searching:
-            job, self._once_found = self._once_found, None
-            job()
+        self._follow_keys()
 
     def _find_needs(self) -> None:
         needs = self.candidates.needs(lambda *_: self._worker.give_way(Lane.SEARCH, Lane.PREVIEW))

@@ -196,3 +196,25 @@ def test_the_picker_is_imported_only_when_it_opens(ann):
     result = run_child([sys.executable, "-X", "importtime", *command[1:]])
     assert LOGIN in result.out and "ccs.cli.starting" in result.err
     assert "prompt_toolkit" not in result.err
+
+
+@pytest.mark.parametrize("is_typed_ahead", [False, True])
+@pytest.mark.parametrize("downs", [1, 14])  # more than the first results hold
+def test_quick_moves_apply_to_the_results_of_what_was_typed(ann, shell, is_typed_ahead, downs):
+    for number in range(16):
+        ann.begin(f"plan {number}", said=[f"terraform {number}"], hours_ago=10 + number)
+    terminal = shell()
+    terminal.run("ccs resume")
+    if not is_typed_ahead:
+        terminal.shows(OPEN)
+    terminal.press(*"terraform", *["Down"] * downs, "Enter")
+    assert made_up_id(f"plan {downs}") in terminal.shows("started --resume", " in shop")
+
+
+def test_quick_moves_among_no_results_resume_nothing(shell):
+    terminal = opened(shell())
+    terminal.press(*"qqqq", "Down", "Enter")
+    screen = terminal.until(lambda screen: "0 of 2" in screen or "started" in screen)
+    assert "started" not in screen
+    terminal.press("C-c")
+    assert "started" not in terminal.shows("exit 130")
