@@ -78,12 +78,22 @@ class Renderer:
 
     def lines(self, text: str) -> list[str]:
         """The lines of a printable text. One that would lose a word is left as it is."""
-        if (tokens := markup.parse(text, links=False)) is not None:
-            self._keep_breaks_and_code(tokens)
-            rows = self._console.render_lines(_Message(tokens), pad=False)
-            if markup.has_all_of(text, "".join(each.text for row in rows for each in row)):
-                return "\n".join("".join(self._styled(row)) for row in rows).strip("\n").split("\n")
-        return text.split("\n")
+        if (rows := self.rows(text)) is None:
+            return text.split("\n")
+        return "\n".join("".join(self._styled(row)) for row in rows).strip("\n").split("\n")
+
+    def rows(self, text: str) -> list[list[Segment]] | None:
+        """The styled pieces of each line of a printable text. None if it would lose a word."""
+        if (tokens := markup.parse(text, links=False)) is None:
+            return None
+        self._keep_breaks_and_code(tokens)
+        rows = self._console.render_lines(_Message(tokens), pad=False)
+        shown = "".join(each.text for row in rows for each in row)
+        return rows if markup.has_all_of(text, shown) else None
+
+    def rows_as_typed(self, text: str) -> list[list[Segment]]:
+        """The same for a text that is only wrapped."""
+        return self._console.render_lines(Text(text), pad=False)
 
     def _keep_breaks_and_code(self, tokens: list[Token]) -> None:
         for token in (child for each in tokens for child in each.children or ()):

@@ -1,28 +1,22 @@
 """Renders the part of a conversation that the picker shows: a match, or else the end."""
 
-import io
 import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.console import Console, RenderableType
-from rich.markdown import CodeBlock, Heading, Markdown
 from rich.style import Style
-from rich.syntax import Syntax
-from rich.text import Text
-from rich.theme import Theme
 
 from ccs import api
 from ccs.cli.picker.cells import MATCH, Line, highlighted
 from ccs.cli.redaction import printable
+from ccs.cli.rendering import Renderer
 from ccs.messages import option
 from ccs.views.lines import SPEAKERS
 
 _INDENT = "  "
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).*\n", re.M)
 _COLOURS = ("", "red", "green", "yellow", "blue", "magenta", "cyan", "")
-_THEME = Theme({"markdown.code": "cyan", "markdown.item.bullet": "dim"})
 
 
 class Preview(NamedTuple):
@@ -33,34 +27,13 @@ class Preview(NamedTuple):
     matches: int = 0
 
 
-class _LeftHeading(Heading):
-    def __rich_console__(self, *_: object) -> list[RenderableType]:
-        return [Text(self.text.plain, "bold underline")]
-
-
-class _TightCode(CodeBlock):
-    def __rich_console__(self, *_: object) -> list[RenderableType]:
-        code = str(self.text).rstrip()
-        return [Syntax(code, self.lexer_name, theme="ansi_dark", word_wrap=True, padding=(0, 2))]
-
-
-class _Compact(Markdown):
-    """Markdown for a small pane, in the terminal's own colours."""
-
-    elements = Markdown.elements | {
-        "heading_open": _LeftHeading,
-        "fence": _TightCode,
-        "code_block": _TightCode,
-    }
-
-
 class Previewer:
     """Renders turns in a pane of this size, with what `pattern` finds highlighted."""
 
     def __init__(self, pattern: re.Pattern[str] | None, width: int, height: int) -> None:
         self._pattern, self._height = pattern, height
         room = max(width - len(_INDENT), 4)
-        self._console = Console(file=io.StringIO(), width=room, height=height, theme=_THEME)
+        self._renderer = Renderer(room, colour=True)
         self._reach = room * height  # no more characters than this can be in sight
 
     def preview(self, turns: Sequence[api.Turn], skipped: int) -> Preview:
@@ -115,9 +88,9 @@ class Previewer:
         part = reopened + text[start : near + 2 * self._reach]
         part = "\n".join(printable(line.expandtabs(4)) for line in part.splitlines())
         is_markdown = turn.role != "user" and not as_typed  # as Claude Code shows them
-        content = _Compact(part, hyperlinks=False) if is_markdown else Text(part)
+        rows = self._renderer.rows(part) if is_markdown else None
         lines: list[Line] = []
-        for segments in self._console.render_lines(content, pad=False):
+        for segments in rows or self._renderer.rows_as_typed(part):
             line = [(_style_of(each.style), printable(each.text)) for each in segments]
             if any(text.strip() for _, text in line):
                 lines.append([("", _INDENT), *highlighted(line, self._pattern)])

@@ -218,3 +218,10 @@ def test_quick_moves_among_no_results_resume_nothing(shell):
     assert "started" not in screen
     terminal.press("C-c")
     assert "started" not in terminal.shows("exit 130")
+
+
+def test_the_preview_keeps_what_looks_like_markup(ann, shell):
+    answer = "Return Vec<Quokka>, wrap it in <Suspense> and edit __init__.py &amp; C:\\.git"
+    ann.begin("tags", said=["How?", f"{answer}\n\n<div>\n\n[1]: a.txt\n\n**End**"], hours_ago=0)
+    screen = opened(shell()).shows("  End")
+    assert answer in screen and "<div>" in screen and "[1]: a.txt" in screen
