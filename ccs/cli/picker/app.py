@@ -20,12 +20,18 @@ from prompt_toolkit.layout import (
     VSplit,
     Window,
 )
-from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor
+from prompt_toolkit.layout.processors import (
+    AfterInput,
+    ConditionalProcessor,
+    Processor,
+    Transformation,
+    TransformationInput,
+)
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 from ccs import api
-from ccs.cli.picker.cells import Line
+from ccs.cli.picker.cells import Line, steady
 from ccs.cli.picker.choice import Choice
 from ccs.cli.picker.screen import STYLES, Panes, key_help, tally
 from ccs.cli.picker.worker import Job, Worker
@@ -121,11 +127,19 @@ class Picker:
     def _layout(self, action: str) -> Layout:
         hint = AfterInput("Type a few words of the conversation", "dim")
         if_empty = ConditionalProcessor(hint, Condition(lambda: not self._typed.text))
-        field = Window(BufferControl(self._typed, [if_empty]), height=1)
+        field = Window(BufferControl(self._typed, [_Steady(), if_empty]), height=1)
         prompt = _label(lambda: [("class:prompt", "> ")])
         top = VSplit([prompt, field, _label(partial(tally, self._choice))])
         bottom = Window(FormattedTextControl(lambda: [*key_help(self._choice, action)]), height=1)
         return Layout(HSplit([top, Window(self._panes), bottom]), field)
+
+
+class _Steady(Processor):
+    """Shows what is typed as the rows would. It is still searched for whole."""
+
+    def apply_transformation(self, line: TransformationInput) -> Transformation:
+        text = line.document.text
+        return Transformation([("", steady(text))], lambda place: len(steady(text[:place])))
 
 
 def _label(line: Callable[[], Line]) -> Window:

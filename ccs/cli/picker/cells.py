@@ -1,6 +1,7 @@
 """Lines of styled text, measured in the cells of a terminal."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -8,6 +9,20 @@ from prompt_toolkit.utils import get_cwidth
 
 Line = list[tuple[str, str]]  # each a style and its text
 MATCH = "class:match"
+# Joiners and other invisible marks, variation selectors, the keycap, skin tones and tags.
+_MODIFIERS = re.compile(
+    "[\xad\u200b-\u200f\u2060-\u2064\u20e3\ufe00-\ufe0f\ufeff"
+    "\U0001f3fb-\U0001f3ff\U000e0000-\U000e01ef]"
+)
+_FLAG_LETTER, _FLAG_A = re.compile("[\U0001f1e6-\U0001f1ff]"), 0x1F1E6
+
+
+def steady(text: str) -> str:
+    """The text without the sequences whose width terminals disagree on. A flag becomes letters."""
+    if text.isascii():
+        return text
+    text = _FLAG_LETTER.sub(lambda found: chr(ord(found[0]) - _FLAG_A + ord("A")), text)
+    return unicodedata.normalize("NFC", _MODIFIERS.sub("", text))
 
 
 def width_of(line: Line) -> int:
@@ -37,7 +52,7 @@ def _start_of(line: Line, room: int) -> tuple[Line, int]:
 
 def pattern_of(words: Iterable[str]) -> re.Pattern[str] | None:
     """What finds any of the words, in any letter case. None if there are none."""
-    longest_first = sorted(set(words), key=len, reverse=True)
+    longest_first = sorted(set(map(steady, words)) - {""}, key=len, reverse=True)
     return re.compile("|".join(map(re.escape, longest_first)), re.I) if longest_first else None
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import structs
 
 from ccs import api
-from ccs.cli.picker.cells import pattern_of
+from ccs.cli.picker.cells import pattern_of, steady
 from ccs.cli.picker.worker import Job, Lane, Worker
 from ccs.cli.redaction import Redactor
 from ccs.messages import cannot_read
@@ -155,7 +155,7 @@ class Choice:
 
     def _read_turns(self, session_id: str) -> list[api.Turn]:
         turns = api.turns(self._workspace, self._by_id[session_id])
-        return [structs.replace(turn, text=self.redactor.said(turn.text)) for turn in turns]
+        return [structs.replace(t, text=steady(self.redactor.said(t.text))) for t in turns]
 
     def _render(self, pane: _Pane, session: api.SessionSummary) -> None:
         # Only here, since Markdown takes a tenth of a second to import.

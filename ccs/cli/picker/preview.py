@@ -1,7 +1,6 @@
 """Renders the part of a conversation that the picker shows: a match, or else the end."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,7 +27,7 @@ class Preview(NamedTuple):
 
 
 class Previewer:
-    """Renders turns in a pane of this size, with what `pattern` finds highlighted."""
+    """Renders `steady` turns in a pane of this size, with what `pattern` finds highlighted."""
 
     def __init__(self, pattern: re.Pattern[str] | None, width: int, height: int) -> None:
         self._pattern, self._height = pattern, height
@@ -40,7 +39,7 @@ class Previewer:
         """The best matching turn but for `skipped` others, among its neighbours. Or the end."""
         pattern, words = self._pattern, dict[int, int]()
         for place, turn in enumerate(turns) if pattern else ():
-            if pattern and (found := pattern.findall(unicodedata.normalize("NFC", turn.text))):
+            if pattern and (found := pattern.findall(turn.text)):
                 words[place] = len({each.casefold() for each in found})
         if not words:
             return Preview(self._end([turn for turn in turns if turn.thread == 1]))
@@ -61,7 +60,7 @@ class Previewer:
 
     def _around(self, turns: Sequence[api.Turn], place: int) -> list[Line]:
         assert self._pattern
-        height, text = self._height, unicodedata.normalize("NFC", turns[place].text)
+        height, text = self._height, turns[place].text
         start = next(self._pattern.finditer(text)).start()
         lines = self._turn(turns[place], start)
         if (first := _first_match(lines)) is None:  # it is in the markup, which rendering drops
@@ -80,8 +79,7 @@ class Previewer:
 
     def _turn(self, turn: api.Turn, near: int, *, as_typed: bool = False) -> list[Line]:
         """Who spoke, and then as much of the text as can be in sight of the place `near`."""
-        text = unicodedata.normalize("NFC", turn.text)
-        start = max(0, near - self._reach)
+        text, start = turn.text, max(0, near - self._reach)
         start = text.find("\n", start, near) + 1 or start if start else 0
         fences = _FENCE.findall(text, 0, start)
         reopened = fences[-1] if len(fences) % 2 else ""

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from prompt_toolkit.layout import UIContent, UIControl
 
 from ccs import api
-from ccs.cli.picker.cells import Line, fitted, highlighted, pattern_of, width_of
+from ccs.cli.picker.cells import Line, fitted, highlighted, pattern_of, steady, width_of
 from ccs.cli.picker.choice import Choice
 from ccs.messages import short
 from ccs.views import units
@@ -84,9 +84,8 @@ class Panes(UIControl):
     def _details(self, width: int, height: int) -> list[Line]:
         choice, lines = self._choice, list[Line]()
         if session := choice.selected:
-            directory = choice.redactor.directory(session.cwd) if session.cwd else "no directory"
             facts = [
-                directory,
+                self._directory(session) or "no directory",
                 choice.redactor.title(short(session.id)),
                 units.size(session.size or 0),
             ]
@@ -101,11 +100,13 @@ class Panes(UIControl):
         return (lines + [[]] * height)[: max(height, 0)]
 
     def _title(self, session: api.SessionSummary) -> str:
-        return self._choice.redactor.title(" ".join((session.title or "untitled").split()))
+        return steady(self._choice.redactor.title(" ".join((session.title or "untitled").split())))
+
+    def _directory(self, session: api.SessionSummary) -> str:
+        return steady(self._choice.redactor.directory(session.cwd)) if session.cwd else ""
 
     def _project(self, session: api.SessionSummary) -> str:
-        directory = self._choice.redactor.directory(session.cwd) if session.cwd else ""
-        return re.split(r"[\\/]", directory.rstrip("\\/"))[-1]
+        return re.split(r"[\\/]", self._directory(session).rstrip("\\/"))[-1]
 
 
 def tally(choice: Choice) -> Line:

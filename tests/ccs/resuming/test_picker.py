@@ -225,3 +225,17 @@ def test_the_preview_keeps_what_looks_like_markup(ann, shell):
     ann.begin("tags", said=["How?", f"{answer}\n\n<div>\n\n[1]: a.txt\n\n**End**"], hours_ago=0)
     screen = opened(shell()).shows("  End")
     assert answer in screen and "<div>" in screen and "[1]: a.txt" in screen
+
+
+def test_no_sequence_of_disputed_width_reaches_the_terminal(ann, shell, tmp_path):
+    family = "👨\u200d👩\u200d👧"
+    emoji = f"{family} ❤\ufe0f 👍🏽 🇩🇪 1\ufe0f\u20e3"
+    ann.begin("emoji", ann.project(family), [f"Trip {emoji} plan", f"Enjoy {emoji} it"], 9)
+    terminal, written = shell(), tmp_path / "written"
+    terminal.tmux("pipe-pane", f"cat > {written}")
+    rows = [line.rstrip() for line in opened(terminal).screen().splitlines()[2:5]]
+    assert [(cell_len(row), row[-2:]) for row in rows] == [(79, "5h"), (79, "2h"), (79, "9h")]
+    terminal.type(family)
+    terminal.shows("> 👨👩👧", "1 of 3", "match 1 of 2", "Enjoy 👨👩👧 ❤ 👍 DE 1 it")
+    terminal.until(lambda _: written.exists() and b"Enjoy" in written.read_bytes())
+    assert not {*"\u200d\ufe0f\u20e3🏽🇩"} & {*written.read_text(errors="ignore")}
