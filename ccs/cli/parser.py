@@ -1,11 +1,12 @@
 """Builds the argument parser from the declared commands."""
 
 import argparse
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
 
-from ccs.cli.command import Command, flag, value
+from ccs.cli.command import Command, Option, flag, value
 
 # The modules that declare COMMANDS, in the order in which a bare `ccs` lists them.
 _MODULES = (
@@ -15,6 +16,8 @@ _MODULES = (
 _LEVELS = 4  # as in `ccs library hook install`
 # Without a fixed width, argparse imports shutil and its compressors on every run.
 _HELP = partial(argparse.RawDescriptionHelpFormatter, width=80)
+_OPTION = re.compile(r"-(?!\d*\.?\d+$)[^ ]+")  # as argparse tells one from an operand
+_PASS_ON = "Put Claude's own options last, after `--`, as in `ccs resume login -- --model opus`."
 EVERYWHERE = [
     value("--home", "DIR", "use DIR as the home folder, and ignore the environment's locations"),
     value("--data-dir", "DIR", "a folder of the desktop app (repeatable)", action="append"),
@@ -36,14 +39,11 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     named = next((each for each in commands() if list(argv[:1]) == [each.name]), None)
     parser = build_parser([named] if named else None)
     args, unknown = parser.parse_known_args(argv)
-    if "passed_on" in args and "--" in argv:  # argparse would take those for operands
-        end = argv.index("--")
-        args, unknown = parser.parse_known_args(argv[:end])
-        args.passed_on = list(argv[end + 1 :])
-    elif getattr(args, "passed_on", None):
-        unknown += args.passed_on
+    if name := _words_operand(args.command):
+        args, unknown = _parse_words(parser, argv, name, passes_on="passed_on" in args)
     if unknown:  # argparse would show the usage of `ccs`, not that of the command
-        args.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
+        advice = f"\n{_PASS_ON}" if "passed_on" in args else ""
+        args.usage_error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     # Each level parses into a namespace of its own, so these are gathered by level and merged.
     for option in EVERYWHERE:
         name = _destination(option.names[0])
@@ -57,6 +57,32 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         else:
             setattr(args, name, given[-1] if given else None)
     return args
+
+
+def _words_operand(command: Command | None) -> str | None:
+    """The name of the command's operand that takes any number of words, if it has one."""
+    options = (each for each in (command.options if command else ()) if isinstance(each, Option))
+    many = (each.names[0] for each in options if each.settings.get("nargs") in ("*", "+"))
+    return next((name for name in many if not name.startswith("-")), None)
+
+
+def _parse_words(
+    parser: argparse.ArgumentParser, argv: Sequence[str], name: str, *, passes_on: bool
+) -> tuple[argparse.Namespace, list[str]]:
+    """Parse a command whose words may have options between them. Also gives the unknown options.
+
+    Where argparse puts the later words, and what it makes of `--`, depends on Python's version.
+    """
+    end = argv.index("--") if "--" in argv else len(argv)
+    rest = list(argv[end + 1 :])
+    stand_in = ["word"] if rest and not passes_on else []  # since a word may be required
+    args, left = parser.parse_known_args([*argv[:end], *stand_in])
+    words = [*getattr(args, name), *(getattr(args, "passed_on", None) or ())]
+    words += [each for each in left if not _OPTION.fullmatch(each)]
+    if passes_on:
+        args.passed_on = rest
+    setattr(args, name, [*words[:-1], *rest] if stand_in else words)
+    return args, [each for each in left if _OPTION.fullmatch(each)]
 
 
 def build_parser(only: Sequence[Command] | None = None) -> argparse.ArgumentParser:
