@@ -18,7 +18,9 @@ from ccs.messages import (
     HoldBack,
     Problem,
     Refusal,
+    Words,
     cannot_read,
+    quoted,
     refuse,
     short,
     suggest,
@@ -36,15 +38,28 @@ class ResumePlan(Plan):
     """
 
     launch: Launch
+    label: str  # how messages name the session
     is_here: bool  # its transcript is, so it can be resumed without the plan too
 
 
 def plan_resume(workspace: Workspace, session: str, *, thread: int | None = None) -> ResumePlan:
     """Plan to restore, bring up to date, mend or switch the thread of a session, as it needs."""
     survey, plan = survey_to_change(workspace), ResumePlan("repair")
-    settings, library = _library_if_usable(workspace, plan)
-    chosen = choose_session(with_library(survey, library) if library else survey.sessions, session)
-    transcript = _transcript_of(survey, chosen)
+    settings, library, trouble = _library_if_usable(workspace)
+    sessions = with_library(survey, library) if library else survey.sessions
+    try:
+        chosen = choose_session(sessions, session)
+        transcript = _transcript_of(survey, chosen)
+    except Refusal as refusal:
+        if trouble and refusal.problem.kind == "not_found":
+            message = f"No session that is here matches {quoted(session)}, "
+            raise refuse(
+                "not_found", message + "and the library is out of reach.", trouble
+            ) from None
+        raise
+    if trouble:
+        plan.warn("The library was not checked for newer turns. " + trouble)
+    plan.label = chosen.label
     plan.summary, plan.is_here = f"Get {chosen.label} ready", not chosen.machine
     plan.guards.discard(APP_CLOSED)
     choice, places = ThreadChoice(chosen.id, thread), Places(survey, settings.maps)
@@ -72,18 +87,17 @@ def plan_resume(workspace: Workspace, session: str, *, thread: int | None = None
     return plan
 
 
-def _library_if_usable(workspace: Workspace, plan: Plan) -> tuple[Settings, Library | None]:
-    """The library. If it is out of reach, what is on this machine can still be resumed."""
+def _library_if_usable(workspace: Workspace) -> tuple[Settings, Library | None, Words | None]:
+    """The library, or why it is out of reach. What is on this machine can still be resumed."""
     try:
         settings, library = usable_library(workspace)
         require_key(library)
-        return settings, library if workspace.disk.is_folder(library.place) else None
+        return settings, library if workspace.disk.is_folder(library.place) else None, None
     except Refusal as refusal:
         reason = refusal.problem.words
     except OSError as error:
         reason = f"{cannot_read(None, error)}."
-    plan.warn("The library was not checked for newer turns. " + reason)
-    return Settings(), None
+    return Settings(), None, reason
 
 
 def _transcript_of(survey: Survey, session: Session) -> Transcript:
