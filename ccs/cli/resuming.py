@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import redirect_stdout, suppress
-from functools import partial
 
 import msgspec
 
 from ccs import api
 from ccs.cli.command import DONE, HELD, REFUSED, Call, Command, flag, value
-from ccs.cli.filters import FILTERS, filters_of
+from ccs.cli.filters import FILTERS
 from ccs.cli.output import Output
-from ccs.cli.passphrase import unlock_if_needed
-from ccs.messages import SEE_LIST, count, quoted, refuse
+from ccs.cli.resume_choice import Chosen, choose
+from ccs.messages import quoted
 
 _INTERRUPTED = 130
 
@@ -28,9 +26,18 @@ def _resume(call: Call) -> int:
     aside.redactor = call.out.redactor
     can_ask = not args.json and aside.on_terminal and bool(sys.stdin and sys.stdin.isatty())
     program = None if args.print or args.json else find_claude()
-    if (session := _choose(call, aside, can_ask)) is None:
+    if (chosen := choose(call, aside, can_ask)) is None:
         return _INTERRUPTED
-    plan = api.plan_resume(workspace, session, thread=args.thread)
+    plan = api.plan_resume(workspace, chosen.id, thread=args.thread)
+    if chosen.thread and can_ask and args.thread is None:
+        aside.line(f"In {plan.label}, {_said_elsewhere(chosen, args.thread)}", "yellow")
+        if (switches := _ask(aside, f"Go on from thread {chosen.thread}?", usual=True)) is None:
+            return _INTERRUPTED
+        if switches:
+            args.thread = chosen.thread
+            plan = api.plan_resume(workspace, chosen.id, thread=args.thread)
+    elif chosen.thread:
+        plan.warn(_said_elsewhere(chosen, args.thread))
     launch = plan.launch
     launch.command += args.passed_on
     line = "" if program else shell_line(launch)
@@ -44,6 +51,7 @@ def _resume(call: Call) -> int:
                 as_it_is = aside.redactor.said(shell_line(launch))
                 aside.prepared(f"To resume it as it is:\n  {as_it_is}")
         return REFUSED
+    aside.line(f"Resuming {plan.label} in {launch.cwd}", "dim")
     if program:
         aside.flush()
         return start(program, launch)
@@ -51,44 +59,9 @@ def _resume(call: Call) -> int:
     return HELD if outcome.held else DONE
 
 
-def _choose(call: Call, out: Output, can_ask: bool) -> str | None:
-    """The id of the session to resume, or None if the person left the picker. Or refuses."""
-    phrases, warnings = [each for each in call.args.text if each.strip()], list[str]()
-    text, filters = " ".join(phrases), filters_of(call.args)
-    candidates = api.Candidates(call.workspace, filters, warnings.append)
-    if candidates.is_locked:
-        try:
-            unlock_if_needed(call)
-            warnings.clear()
-            candidates = api.Candidates(call.workspace, filters, warnings.append)
-        except api.Refusal as refusal:  # the sessions on this machine need no key
-            out.warn(str(refusal))
-    if text and (named := candidates.named(text)):
-        return named
-    found = candidates.sessions
-    if text:
-        with out.progress() as progress:
-            found = candidates.find(phrases, progress=partial(progress, "searching"))
-        if len(found) == 1:
-            return found[0].id
-    can_pick = can_ask and candidates.sessions and os.environ.get("TERM") != "dumb"
-    if can_pick:
-        from ccs.cli.picker.app import Picker
-
-        action = "print the command" if call.args.print else "resume"
-        picked = Picker(call.workspace, candidates, out.redactor, action).pick(text, found)
-        if picked:
-            return picked.id
-    elif found:
-        what = f"{quoted(text)} matches" if text else "There is no terminal to pick from"
-        problem = f"{what} {count(len(found), 'session')}."
-        raise refuse("ambiguous", problem, "Name one by its id", among=candidates.labels(found))
-    for warning in dict.fromkeys(warnings):  # they may be why the session was not found
-        out.warn(warning)
-    if not can_pick:
-        what = f"matches {quoted(text)}" if text else "was found"
-        raise refuse("not_found", f"No session {what}.", SEE_LIST)
-    return None
+def _said_elsewhere(chosen: Chosen, resumed: int | None) -> str:
+    where = f"{quoted(chosen.words)} matches thread {chosen.thread}, not thread {resumed or 1}."
+    return f"{where} `--thread {chosen.thread}` goes on from there."
 
 
 def _get_ready(
@@ -110,7 +83,8 @@ def _get_ready(
             what = "do that and resume" if outcome.changes else "resume it all the same"
             out.line(f"Nothing has changed. Add --apply to {what}.")
             return outcome, False
-        if not _agrees(out, outcome):
+        question = "Resume it all the same?" if outcome.held else "Do that and resume?"
+        if not _ask(out, question, usual=not outcome.held):
             out.line("Nothing has changed.")
             return outcome, False
     return _apply(call, out, plan, outcome) if plan.groups else (outcome, True)
@@ -128,15 +102,16 @@ def _show(out: Output, outcome: api.Outcome) -> None:
     out.lines(("warning", f"{each.subject}: {each.why}") for each in outcome.held)
 
 
-def _agrees(out: Output, outcome: api.Outcome) -> bool:
-    question = "Resume it all the same? [y/N] " if outcome.held else "Do that and resume? [Y/n] "
-    print(question, end="", file=out.stream, flush=True)
+def _ask(out: Output, question: str, *, usual: bool) -> bool | None:
+    """The answer, which for Enter alone is `usual`. None for Ctrl-C or Ctrl-D."""
     answer = ""
     with suppress(KeyboardInterrupt):
+        print(question, "[Y/n] " if usual else "[y/N] ", end="", file=out.stream, flush=True)
         answer = sys.stdin.readline()
-    if not answer:  # Ctrl-C or Ctrl-D
+    if not answer:
         out.line()
-    return answer.strip().lower() in ("y", "yes") or (answer.isspace() and not outcome.held)
+        return None
+    return usual if answer.isspace() else answer.strip().lower() in ("y", "yes")
 
 
 def _apply(

@@ -1,8 +1,8 @@
 """The sessions that a resume can choose from: in what order, and what each needs first."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from enum import StrEnum, auto
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from ccs.find.filters import NO_FILTERS, Filters
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning
 from ccs.find.search.finder import Finder
 from ccs.library.library import library_if_any
-from ccs.messages import Refusal
+from ccs.messages import Refusal, short
 from journal import Progress, quiet
 
 _SHORTEST_ID = 4  # fewer characters are more likely the start of a word
@@ -66,11 +66,34 @@ class Candidates:
         passing = {each.id.removeprefix("local_").lower() for each in self._finder.sessions}
         return {s.id: s for s in all_sessions(self._workspace, self._survey) if s.id in passing}
 
-    def named(self, text: str) -> str | None:
-        """The id of the session that `text` names by id or title, if it names exactly one."""
-        with suppress(Refusal):
-            return choose_session(list(self._by_id.values()), text).id
-        return None
+    def named(
+        self, text: str, *, progress: Callable[[int, int], None] = lambda done, total: None
+    ) -> str | None:
+        """The id of the one session that `text` names by id or title, if there is no doubt.
+
+        There is if it only lies inside a word or starts an id, and another session says it.
+        """
+        try:
+            session = choose_session(list(self._by_id.values()), text)
+        except Refusal:
+            return None
+        if not _is_plainly_named(session, fold(text)):
+            found = self._finder.find([fold(text)], progress=progress)
+            if any(each.matches and each.id.lower() != session.id for each in found):
+                return None
+        return session.id
+
+    def nearest_words(self, phrases: Sequence[str]) -> dict[str, str]:
+        """For each word in the phrases that no session has, the nearest that one has."""
+        return self._finder.nearest_words(phrases)
+
+    def better_thread(
+        self, session: SessionSummary, phrases: Sequence[str], thread: int | None = None
+    ) -> int | None:
+        """The thread that has phrases which `thread`, or else the usual one, lacks. Or None."""
+        from ccs.resuming.thread_search import better_thread  # not before the picker is shown
+
+        return better_thread(self._workspace, session, phrases, thread)
 
     def labels(self, sessions: Sequence[SessionSummary]) -> list[str]:
         """The lines that list these sessions in a refusal."""
@@ -129,6 +152,16 @@ class Candidates:
             elif isinstance(state, Health) and state.can_be_mended:
                 found[session.id] = Need.MEND
         return found
+
+
+def _is_plainly_named(session: Session, folded: str) -> bool:
+    """Whether text that fits the session is as long as a printed id, or starts a title's word."""
+    if not session.has_title(folded):
+        return len(folded) >= len(short(session.id))
+    titles = [each.facts.title for each in session.rows] + [c.facts.title for c in session.copies]
+    start = r"(?<![^\W_])" if folded[0].isalnum() else ""
+    at_word_start = re.compile(start + re.escape(folded))
+    return any(at_word_start.search(fold(title)) for title in titles if title)
 
 
 def _current_project(workspace: Workspace, sessions: list[SessionSummary]) -> str | None:

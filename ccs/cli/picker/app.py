@@ -46,12 +46,17 @@ class Picker:
     """Lets a person choose a session. It draws on stderr, so that stdout can be captured."""
 
     def __init__(
-        self, workspace: api.Workspace, candidates: api.Candidates, redactor: Redactor, action: str
+        self,
+        workspace: api.Workspace,
+        candidates: api.Candidates,
+        redactor: Redactor,
+        action: str,
+        warnings: Sequence[str],
     ) -> None:
-        """`action` says what Enter does."""
+        """`action` says what Enter does. `warnings` are shown, also those that a search adds."""
         self._worker = Worker(lambda error: self._post(partial(self._close, error)))
         self._choice = Choice(workspace, candidates, redactor, self._worker, self._post)
-        self._panes = Panes(self._choice)
+        self._panes = Panes(self._choice, warnings)
         self._typed = Buffer(multiline=False, on_text_changed=lambda b: self._choice.type(b.text))
         self._app: Application[api.SessionSummary | None] = Application(
             self._layout(action),
@@ -63,6 +68,11 @@ class Picker:
             output=create_output(sys.stderr),
         )
         self._app.ttimeoutlen = self._app.timeoutlen = _ESCAPE_SECONDS
+
+    @property
+    def words(self) -> Sequence[str]:
+        """The words that the sessions shown were found by."""
+        return self._choice.words
 
     def pick(self, text: str, found: Sequence[api.SessionSummary]) -> api.SessionSummary | None:
         """Open with `text` typed and its results shown. None if the person leaves."""

@@ -58,6 +58,7 @@ class Choice:
         self.words: tuple[str, ...] = ()  # those that `rows` match
         self._typed: tuple[str, ...] = ()
         self.is_complete = True  # no more rows are to come
+        self.nearest: list[str] = []  # what may have been meant, if there are no rows
         self.position = 0
         self._has_moved = False  # since the last word was typed
         self._skipped = 0  # matches in the selected session
@@ -82,6 +83,7 @@ class Choice:
         """Start from a search that has been made already."""
         self._typed = self.words = _words_of(text)
         self.rows = rows
+        self._ask_for_nearest()
 
     def type(self, text: str) -> None:
         """Search for the words of `text`."""
@@ -147,10 +149,26 @@ class Choice:
         self.position = next((n for n, row in enumerate(rows) if row.id == kept), 0)
         self._skipped = self._skipped if words == self.words else 0
         self.words, self.rows, self.is_complete = words, rows, is_complete
+        self._ask_for_nearest()
         self._follow_keys()
 
+    def _ask_for_nearest(self) -> None:
+        self.nearest = []
+        if self.is_complete and not self.rows:
+            self._worker.submit(Lane.SPELLING, partial(self._find_nearest, self.words))
+
+    def _find_nearest(self, words: tuple[str, ...]) -> None:
+        def show() -> None:
+            if words == self.words:
+                self.nearest = nearest
+
+        if words == self._typed:
+            nearest = [*self.candidates.nearest_words(words).values()]
+            self._post(show)
+
     def _find_needs(self) -> None:
-        needs = self.candidates.needs(lambda *_: self._worker.give_way(Lane.SEARCH, Lane.PREVIEW))
+        urgent = Lane.SEARCH, Lane.PREVIEW, Lane.SPELLING
+        needs = self.candidates.needs(lambda *_: self._worker.give_way(*urgent))
         self._post(partial(self.needs.update, needs))
 
     def _read_turns(self, session_id: str) -> list[api.Turn]:

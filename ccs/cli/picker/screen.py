@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import textwrap
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from prompt_toolkit.layout import UIContent, UIControl
@@ -10,7 +12,7 @@ from prompt_toolkit.layout import UIContent, UIControl
 from ccs import api
 from ccs.cli.picker.cells import Line, fitted, highlighted, pattern_of, steady, width_of
 from ccs.cli.picker.choice import Choice
-from ccs.messages import short
+from ccs.messages import quoted, short
 from ccs.views import units
 
 STYLES = {
@@ -34,17 +36,20 @@ _NEEDS = {
 _SIDE_BY_SIDE = 120  # columns
 _WIDEST_LIST, _WIDEST_PROJECT = 72, 16
 _AGE = 4
+_WARNING_LINES = 3
 
 
 class Panes(UIControl):
     """All of the picker between the words typed and the keys."""
 
-    def __init__(self, choice: Choice) -> None:
-        self._choice = choice
+    def __init__(self, choice: Choice, warnings: Sequence[str]) -> None:
+        self._choice, self._warnings = choice, warnings
         self._top = 0  # the first row in sight
         self.page = 1  # how many are
 
     def create_content(self, width: int, height: int) -> UIContent:
+        warnings = self._warning_lines(width, min(_WARNING_LINES, height // 5))
+        height -= len(warnings)
         if width >= _SIDE_BY_SIDE:
             left = min(width * 9 // 20, _WIDEST_LIST)
             top, bottom = ([("dim", ("─" * left + joint).ljust(width, "─"))] for joint in "┬┴")
@@ -56,7 +61,23 @@ class Panes(UIControl):
             rows = self._rows(width - 1, max(1, height // 3))
             details = self._details(width - 2, height - len(rows) - 3)
             lines = [rule, *rows, rule, *([("", " "), *line] for line in details), rule]
+        lines += warnings
         return UIContent(lambda number: list(lines[number]), len(lines), show_cursor=False)
+
+    def _warning_lines(self, width: int, most: int) -> list[Line]:
+        """Why sessions may be missing. What does not fit is printed if the picker is left."""
+        first = dict.fromkeys(self._warnings[:most])
+        text = " ".join(steady(self._choice.redactor.message(each)) for each in first)
+        lines = textwrap.wrap(text, max(width - 2, 2), max_lines=most, placeholder="…")
+        return [fitted([("class:need", f" {line}")], width) for line in lines]
+
+    def _no_rows(self, width: int) -> list[Line]:
+        choice = self._choice
+        lines = ["No session has all of these words."]
+        if choice.nearest:
+            nearest = " and ".join(map(quoted, choice.nearest))
+            lines.append(steady(choice.redactor.message(f"Did you mean {nearest}?")))
+        return [fitted([("dim", f"  {line}")], width) for line in lines]
 
     def _rows(self, width: int, height: int) -> list[Line]:
         choice, self.page = self._choice, max(height, 1)
@@ -65,7 +86,7 @@ class Panes(UIControl):
         names = (width_of([("", self._project(each))]) for each in visible)
         project = min(max(names, default=0), _WIDEST_PROJECT, width // 4)
         lines = [self._row(each, pattern, width, project) for each in visible]
-        lines = lines or [[("dim", "  No session has all of these words.")]]
+        lines = lines or self._no_rows(width)[: self.page]
         return lines + [[]] * (height - len(lines))
 
     def _row(

@@ -12,7 +12,8 @@ class Lane(IntEnum):
 
     SEARCH = 0
     PREVIEW = 1
-    MARKS = 2
+    SPELLING = 2
+    MARKS = 3
 
 
 class _Stopped(Exception):

@@ -1,11 +1,13 @@
 """Which session `ccs resume` takes for the words given, and how candidates are ordered."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from ccs import api
 from ccs.demo.made_up import made_up_id
+from ccs.find.search import finder
 from tests.ccs.library.backup.backup_support import LOGIN
 from tests.ccs.resuming.resume_support import SAID, break_thread
 
@@ -52,7 +54,73 @@ def test_without_a_terminal_the_candidates_are_listed(two, words):
 
 def test_no_match_is_refused(two, bob):
     assert "No session matches “pool tea”" in two.ccs("resume", "pool", "tea", "--print").err
-    assert "No session was found" in bob.ccs("resume", "--print").err
+    assert "Did you mean “connection”?" in two.ccs("resume", "conection", "--print").err
+    assert "No session passes" in two.ccs("resume", "--edited", "no.py", "--print").err
+    for words in [], ["pool"]:
+        empty = bob.ccs("resume", *words, "--print").err
+        assert "No session was found in ~/.claude" in empty and "ccs list" not in empty
+
+
+def test_the_only_session_that_fits_needs_no_words(ann):
+    ann.begin(said=SAID)
+    assert chosen(ann) == LOGIN
+    ann.begin("old", hours_ago=100)
+    assert chosen(ann, "--since", "2d") == LOGIN
+
+
+def test_part_of_a_word_names_a_session_only_if_no_other_says_it(ann):
+    ann.begin(said=["Add rapid retries", "Done."])
+    assert chosen(ann, "api") == chosen(ann, LOGIN[:3]) == LOGIN
+    ann.begin("other", said=["Help", f"The API returns 500 on rapid retries of {LOGIN}."])
+    for doubtful in "api", LOGIN[:4]:
+        assert len(ann.ccs("resume", doubtful, "--json").json["candidates"]) == 2
+    assert {chosen(ann, text) for text in ("rap", "Rapid ret", LOGIN[:8])} == {LOGIN}
+
+
+@pytest.mark.parametrize("is_swept", [False, True])
+@pytest.mark.parametrize(
+    ("arguments", "better"),
+    [
+        ("retry", 3),
+        ("leaks retry", 3),
+        ("zebra", 2),
+        ("leaks", None),
+        ("okapi", None),
+        ("zebra --thread 2", None),
+        ("okapi --thread 2", 1),
+    ],
+)
+def test_words_that_are_only_on_another_thread_are_pointed_to(ann, arguments, better, is_swept):
+    ann.begin(said=SAID)
+    ann.fork(2, "A zebra?", "No.")
+    ann.fork(2, "An okapi?", "Yes.")
+    if is_swept:
+        ann.ccs.applied("backup")
+        ann.path().unlink()
+    result = ann.ccs("resume", *arguments.split(), "--print", "--apply")
+    assert result.code == 0 and LOGIN in result.out
+    assert re.findall(r"`--thread (\d)`", result.err) == ([str(better)] if better else [])
+
+
+@pytest.mark.parametrize("arguments", ["tea", "pool", "", "--edited no.py"])
+def test_a_warning_is_shown_whenever_no_session_is_chosen(two, monkeypatch, arguments):
+    def all_sessions(workspace, survey, warn):
+        warn("The library is out of reach.")
+        return survey.sessions
+
+    monkeypatch.setattr(finder, "all_sessions", all_sessions)
+    result = two.ccs("resume", *arguments.split(), "--print")
+    assert result.code == 1 and result.err.count("out of reach") == 1
+
+
+def test_a_swept_session_is_not_called_lost_while_the_library_is_away(ann, bob, tmp_path):
+    ann.begin(said=SAID)
+    ann.row(ann.sidebar("work"), "login", ann.shop)
+    ann.ccs.applied("backup")
+    ann.path().unlink()
+    (tmp_path / "library").rename(tmp_path / "unplugged")
+    said = ann.ccs("resume", LOGIN, "--print").err
+    assert "library is out of reach" in said and "library does not exist" in said
 
 
 def test_a_swept_session_is_found_by_what_was_said(two):

@@ -222,9 +222,9 @@ def test_quick_moves_among_no_results_resume_nothing(shell):
 
 def test_the_preview_keeps_what_looks_like_markup(ann, shell):
     answer = "Return Vec<Quokka>, wrap it in <Suspense> and edit __init__.py &amp; C:\\.git"
-    ann.begin("tags", said=["How?", f"{answer}\n\n<div>\n\n[1]: a.txt\n\n**End**"], hours_ago=0)
-    screen = opened(shell()).shows("  End")
-    assert answer in screen and "<div>" in screen and "[1]: a.txt" in screen
+    ann.begin("tags", said=["How?", f"{answer}\n\n[1]: a.txt\n\n<div> **End**"], hours_ago=0)
+    screen = opened(shell()).shows("<div> End")
+    assert answer in screen and "[1]: a.txt" in screen
 
 
 def test_no_sequence_of_disputed_width_reaches_the_terminal(ann, shell, tmp_path):
@@ -239,3 +239,37 @@ def test_no_sequence_of_disputed_width_reaches_the_terminal(ann, shell, tmp_path
     terminal.shows("> 👨👩👧", "1 of 3", "match 1 of 2", "Enjoy 👨👩👧 ❤ 👍 DE 1 it")
     terminal.until(lambda _: written.exists() and b"Enjoy" in written.read_bytes())
     assert not {*"\u200d\ufe0f\u20e3🏽🇩"} & {*written.read_text(errors="ignore")}
+
+
+@pytest.mark.parametrize("is_picked", [False, True])
+@pytest.mark.parametrize("answer", ["Enter", "n Enter", "C-c"])
+def test_words_on_another_thread_bring_a_question(ann, shell, is_picked, answer):
+    ann.fork(2, "Or the timeout?", "No.")
+    terminal, usual = shell(), ann.sent()
+    if is_picked:
+        opened(terminal).type("retry\r")
+    else:
+        terminal.run('ccs resume retry --apply; echo "exit $?"')
+    assert "started" not in terminal.shows("--thread 2", "Go on from thread 2? [Y/n]")
+    terminal.press(*answer.split())
+    if is_picked and answer == "Enter":
+        terminal.shows("Do that and resume?")
+        terminal.press("Enter")
+    screen = terminal.shows("exit 130" if answer == "C-c" else "exit 0")
+    assert ("started" in screen) == (answer != "C-c")
+    assert ann.sent() == (SAID if answer == "Enter" else usual)
+
+
+def test_a_misspelt_word_gets_the_nearest(shell):
+    terminal = opened(shell(), "conection")
+    terminal.shows("Did you mean “connection”?")
+    terminal.press("C-u", *"retrry")
+    terminal.shows("Did you mean “retry”?")
+
+
+def test_the_picker_says_why_sessions_may_be_missing(ann, bob, shell, tmp_path):
+    bob.begin("theirs")
+    arguments = "backup", tmp_path / "library", "--encrypt", "--apply", "--home", bob.home
+    assert run_child(python_module("ccs", *arguments), CCS_PASSPHRASE="open sesame").code == 0
+    terminal = opened(shell(CCS_PASSPHRASE="wrong"))
+    assert "encrypted" in terminal.screen().rpartition("─")[2]

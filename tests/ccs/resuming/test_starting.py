@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for claude
 def test_claude_starts_in_the_directory_and_gives_the_exit_code(ann):
     ann.begin(said=SAID)
     result = ann.resume("run dry", CLAUDE_EXITS="7")
-    assert (result.code, result.err) == (7, "")
+    assert result.code == 7
+    assert result.err == f"Resuming {LOGIN[:8]} “{SAID[0]}” in ~/code/shop\n"
     assert (result.json["arguments"], result.json["cwd"]) == (["--resume", LOGIN], ann.shop)
 
 
