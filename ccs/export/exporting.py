@@ -15,6 +15,8 @@ from ccs.find.listing import SessionSummary, Warn, ignore_warning
 from ccs.find.threads import reading
 from ccs.messages import SEE_DOCTOR, Words, refuse, short
 
+_OTHER_FORMATS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".json", ".jsonl")
+
 
 class Export(Struct):
     """What an export holds, and what it lacks."""
@@ -43,6 +45,9 @@ def export(
     `to` is a new file, whose name decides the format, or a function that is handed Markdown.
     """
     path = None if callable(to) else free_path(workspace, os.fspath(to))
+    if path and path.lower().endswith(_OTHER_FORMATS):
+        other = "Give a name that ends in .md, or in .html, which a browser can print."
+        raise refuse("invalid", f"An export cannot be a {os.path.splitext(path)[1]} file.", other)
     if not (conversation := reading(workspace, session, warn)).has_transcript:
         where = "on another machine" if session.remote else "gone"
         step: Words = "Export it there." if session.remote else SEE_DOCTOR

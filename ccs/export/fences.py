@@ -14,7 +14,12 @@ def with_fences_closed(lines: list[str]) -> list[str]:
             opened = fence[1]
         elif opened and fence[1].startswith(opened) and not fence[2].strip():
             opened = ""
-    return [*lines, opened] if opened else lines
+    if not opened:
+        return lines
+    from markdown_it import MarkdownIt  # slow to load, and only it knows what a list closes
+
+    last = MarkdownIt("commonmark").parse("\n".join([*lines, "", "the next message"]))[-1]
+    return [*lines, last.markup] if last.type == "fence" else lines
 
 
 def backticks_around(code: str, at_least: int) -> str:

@@ -6,7 +6,10 @@ from functools import partial
 # No pattern may fail after an unbounded run that can hold its own start: that takes quadratic time.
 _HAS_DIGIT = r"(?=[\w+/.~-]{0,64}\d)"
 _GAP = r"(?:(?!-----END).){0,120}?"  # between a key's lines: a header, a line number, an escape
-_NAMES = "secret|token|passw(?:or)?d|(?:api|access|account|private|secret)[_-]?key"
+_NAMES = "secret|token|pass(?:wd|word|phrase)?|(?:api|access|account|private|secret)[_-]?key"
+_MARKS = r"[\\\"'`*]{0,3}"  # quotes, escaped or not, and Markdown's
+_GIVEN = rf"(?i:{_NAMES}){_MARKS} {{0,3}}[:=]\*{{0,2}} {{0,3}}"
+_VALUE = r"[\w+/!@#$%^&*=~-]"
 
 
 def _word(start: str) -> str:
@@ -35,11 +38,12 @@ _SHAPES = {
     "Slack webhook": r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})",
     "Stripe key": r"(?:[rs]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
     "JSON web token": r"eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}(?:\.[\w-]+)?",
-    "password": r"://[^\s/:@]{0,100}+:([^\s/@$<{][^\s/@]{0,200}+)@",
+    "password": r"://[^\s/:@]{0,100}+:([^\s/@$<{][^\s/]{0,200})@",
+    "curl password": r"curl [^\n]{0,200}?-u(?:ser)? [\"']?[\w.@-]{1,100}+:([^\s\"'$]{4,200}+)",
     "bearer token": rf"[Bb]earer {_HAS_DIGIT}([\w+/.~-]{{16,}}=*)",
     "credentials": r"uthorization[\"']?: ?[\"']?Basic ([\w+/]{8,}=*)",
-    "secret": rf"(?i:{_NAMES})\\?[\"']? {{0,3}}[:=] {{0,3}}\\?[\"']?{_HAS_DIGIT}"
-    r"([\w+/-]{16,}+=*+)(?!\()",
+    "quoted secret": rf"{_GIVEN}\\?[\"'`](?![$<{{\[])(?=[^\s\"'`]{{0,64}}\d)([^\s\"'`\\]{{16,}})",
+    "secret": rf"{_GIVEN}{_MARKS}(?!\$)(?={_VALUE}{{0,64}}\d)({_VALUE}{{16,200}}+(?!\(){_VALUE}*)",
 }
 _PATTERNS = {name: re.compile(shape, re.ASCII | re.DOTALL) for name, shape in _SHAPES.items()}
 

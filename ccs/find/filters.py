@@ -7,7 +7,7 @@ from ccs.claude import paths
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.workspace import Workspace
-from ccs.messages import refuse
+from ccs.messages import refuse, suggest
 
 
 class Filters(NamedTuple):
@@ -42,6 +42,8 @@ def passing(
         roots = workspace.spellings(project)
         known = ((session, session.directory) for session in sessions if session.directory)
         sessions = [s for s, place in known if any(paths.is_within(place, r) for r in roots)]
+        if not sessions and filters == Filters(project):
+            warn(f"No session is in {roots[0]} or below it. See {suggest('list')}.")
     if branch is None and edited is None:
         return sessions
     from ccs.find.work import Work  # a plain listing reads no conversation

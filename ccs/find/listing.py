@@ -61,6 +61,8 @@ def list_sessions(
     survey = workspace.survey()
     warnings = backup_warnings(workspace, survey)
     sessions = all_sessions(workspace, survey, warnings.append)
+    filters = filters if project is None else filters._replace(project=project)
+    sessions = passing(workspace, survey, sessions, filters, warnings.append)
     if query is not None:
         named = set(matching(sessions, query))
         text = query.casefold()
@@ -74,8 +76,6 @@ def list_sessions(
         ]
     elif archived is not None:
         sessions = [session for session in sessions if session.archived == archived]
-    filters = filters if project is None else filters._replace(project=project)
-    sessions = passing(workspace, survey, sessions, filters, warnings.append)
     if sort == "size":
         sessions = sorted(sessions, key=lambda s: -s.transcript.stat.size if s.transcript else 1)
     summaries = [summarize(survey, session) for session in sessions[:limit]]

@@ -6,6 +6,7 @@ from msgspec import Struct
 from ccs.core.choosing import choose_session
 from ccs.core.workspace import Workspace
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
+from ccs.library.library import gone_on_elsewhere, library_if_any
 from ccs.messages import COMMAND_LINE, SEE_DOCTOR, argument, short, suggest
 
 
@@ -34,6 +35,11 @@ def session_detail(workspace: Workspace, text: str, warn: Warn = ignore_warning)
     for copy in session.copies:
         if copy is not session.transcript:
             warn(f"{copy.path}: another copy of this session, not shown here. {SEE_DOCTOR}")
+    library = library_if_any(workspace)
+    if newer := library and gone_on_elsewhere(survey, library, session):
+        fetch = suggest("restore", short(session.id), apply=True)
+        words = f"It went on later on {newer.machine}. To have those turns here, run " + fetch + "."
+        warn(workspace.wording.text(words))
     rows = []
     for row in session.rows:
         sidebar, facts = survey.sidebar_of(row), row.facts

@@ -169,6 +169,18 @@ def with_library(survey: Survey, library: Library) -> list[Session]:
     )
 
 
+def gone_on_elsewhere(survey: Survey, library: Library, session: Session) -> Session | None:
+    """A session of this machine as another one has it, if it was used there later."""
+    if session.machine or not (local := session.transcript):
+        return None
+    with suppress(OSError):
+        copies = library.store.copies_by_others(library.machine, local.id)
+        later = [c for c in copies if not c.earlier and c.record.last_used > local.last_activity]
+        if later:
+            return _as_session(survey, library.store, max(later, key=lambda c: c.record.last_used))
+    return None
+
+
 def default_machine_name() -> str:
     """A valid machine name that is made from the host's name."""
     import socket
@@ -205,6 +217,15 @@ def library_if_any(workspace: Workspace) -> Library | None:
         settings = workspace.stores.load(Settings)
         if workspace.disk.is_folder(library_folder(workspace, settings)):
             return open_library(workspace, settings)
+    return None
+
+
+def unplugged_library(workspace: Workspace) -> str | None:
+    """The folder of the library that the settings name, if it is not there."""
+    with suppress(Refusal, OSError):
+        settings = workspace.stores.load(Settings)
+        folder = library_folder(workspace, settings)
+        return folder if settings.library and not workspace.disk.is_folder(folder) else None
     return None
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from ccs.claude.conversation.prose import ANY_TEXT
+from ccs.claude.sessions import Session
 from ccs.core.workspace import Workspace
 from ccs.find.filters import NO_FILTERS, Filters, passing
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
@@ -15,7 +16,8 @@ from ccs.find.search.needle import fold, words_in
 from ccs.find.search.query import Advance, Query
 from ccs.find.search.results import SearchResult
 from ccs.find.search.sources import Sources
-from ccs.messages import refuse, suggest
+from ccs.library.library import gone_on_elsewhere, library_if_any, unplugged_library
+from ccs.messages import refuse
 
 Order = Literal["recent", "relevance"]
 _ROOM = 64 << 20  # for the prose that `Finder.find` keeps in memory
@@ -38,16 +40,15 @@ class Finder:
         self._survey, self._warn = workspace.survey(), cache(warn)
         for path, reason in self._survey.projects.unreadable.items():
             warn(f"{path}: it cannot be read ({reason})")
+        if folder := unplugged_library(workspace):
+            warn(f"The library {folder} is not there, so its sessions are left out.")
+        library = library_if_any(workspace)
+        self._elsewhere = cache(
+            lambda session: gone_on_elsewhere(self._survey, library, session) if library else None
+        )
         everything = all_sessions(workspace, self._survey, warn)
         self._sessions = passing(workspace, self._survey, everything, filters, self._warn)
-        if (
-            filters.project is not None
-            and filters == Filters(filters.project)
-            and not self._sessions
-        ):
-            place = workspace.spellings(filters.project)[0]
-            warn(f"No session is in {place} or below it. See {suggest('list')}.")
-        self._kept = Sources(self._survey, self._warn, room=_ROOM)
+        self._kept = Sources(self._survey, self._warn, self._elsewhere, room=_ROOM)
         self._last = Query([], self._kept)
 
     @cached_property
@@ -100,7 +101,7 @@ class Finder:
         """Yield the sessions that have every phrase. It keeps nothing for a later search."""
         if not (phrases and all(map(str.strip, phrases))):
             raise refuse("invalid", "The text to look for is blank.", "Give a word or a phrase.")
-        query = Query(phrases, Sources(self._survey, self._warn, tools=tools))
+        query = Query(phrases, Sources(self._survey, self._warn, self._elsewhere, tools=tools))
         in_order = query.best if sort == "relevance" else query.newest
         found = islice(in_order(self._sessions, progress), limit)
         return (each.result(self._survey, min(most_matches, MOST_MATCHES)) for each in found)
@@ -112,7 +113,7 @@ class Finder:
         return nearest_words(phrases, self._vocabularies())
 
     def _vocabularies(self) -> Iterator[bytes]:
-        sources = Sources(self._survey, self._warn)
+        sources = Sources(self._survey, self._warn, self._elsewhere)
         for session in self._sessions:
             titled = words_in(fold(session.title or "").encode(errors=ANY_TEXT))
             lists = [b"", *titled, b""]

@@ -80,6 +80,14 @@ class Query:
         return max(sum(needle.is_in(title) for needle in self._needles) for title in titles)
 
     def _in_session(self, session: Session) -> Found | None:
+        found = self._in_copies(session)
+        if found is None and (newer := self._sources.elsewhere(session)):
+            found = self._in_copies(newer)
+        if found is None:
+            self.lacking.add(session)
+        return found
+
+    def _in_copies(self, session: Session) -> Found | None:
         """The first copy with a message that matches, or else the first whose title does."""
         by_title = None
         for copy in _copies(session):
@@ -96,8 +104,6 @@ class Query:
                 if hits:
                     return found
                 by_title = by_title or found
-        if by_title is None:
-            self.lacking.add(session)
         return by_title
 
 

@@ -26,7 +26,16 @@ if TYPE_CHECKING:
 class Sources:
     """Reads transcripts for searches. What it reads first stays in `room` bytes of memory."""
 
-    def __init__(self, survey: Survey, warn: Warn, *, tools: bool = False, room: int = 0) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        warn: Warn,
+        elsewhere: Callable[[Session], Session | None],
+        *,
+        tools: bool = False,
+        room: int = 0,
+    ) -> None:
+        self.elsewhere = elsewhere  # gives a session as a machine has it that went on with it
         self._survey, self._warn, self._tools = survey, warn, tools
         self._index = Index(survey.disk, survey.locations.own)
         self._keeps = room > 0

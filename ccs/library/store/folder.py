@@ -46,6 +46,11 @@ class FolderStore(LibraryStore):
                 else:
                     yield from self.copies_of(machine, name)
 
+    def copies_by_others(self, machine: str, name: str) -> list[LibraryCopy]:
+        others = (each for each in self._machines() if each != machine)
+        there = (m for m in others if self._disk.stat(os.path.join(self._folder, m, name)))
+        return [copy for each in there for copy in self.copies_of(each, name)]
+
     def extras(self) -> Iterator[LibraryCopy]:
         for machine in self._machines():
             yield from self.copies_of(machine, EXTRAS_ID)

@@ -49,6 +49,10 @@ class LibraryStore(ABC):
         """Every readable copy whose session id, in lower case, is `wanted`."""
 
     @abstractmethod
+    def copies_by_others(self, machine: str, name: str) -> list[LibraryCopy]:
+        """The copies under one id by every machine but this."""
+
+    @abstractmethod
     def extras(self) -> Iterator[LibraryCopy]:
         """Every readable copy of a project's memory, of CLAUDE.md and of the prompt history."""
 

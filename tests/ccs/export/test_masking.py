@@ -37,6 +37,12 @@ SECRETS = [first + second + BODY for first, second in STARTS] + [
     "AK" + "IA" + "QW3R" * 4,
     "AGE-SECRET" + "-KEY-1" + "QW3R" * 14,
     "postgres://me:" + "Qw3r!pw" + "@db.example/shop",
+    "postgres://me:" + "p4ss@Qw3r" + "@db.example/shop",
+    "SECRET" + '_KEY="django-insecure-a1!b@c#d(e)f.Qw3r"',
+    "DB_PASS" + "WORD=Tr0ub4dor&3horse!Qw3r",
+    "DB_PA" + "SS=" + BODY,
+    "**API" + f"_KEY**: `{BODY}`",
+    "curl -s -u admin:" + "Qw3r99",
     "\n".join(LINES),
     "\\n".join(LINES),
     "\n".join(f"{number:6}\t{line}" for number, line in enumerate(LINES)),
@@ -90,7 +96,20 @@ def test_the_title_and_tool_traffic_are_masked_too(ccs, talk, tmp_path, name):
 def test_no_text_makes_masking_hang(ccs, talk):
     """In quadratic time, any of these would outlast the child's timeout."""
     talk.user("Hi")
-    starts = ["eyJ", "-eyJ", "sk-", "://a:", "token=", "secret_", "Bearer ", "SG.", "AKIA", PEM]
+    starts = [
+        "eyJ",
+        "-eyJ",
+        "sk-",
+        "://a:",
+        "token=",
+        "secret_",
+        "Bearer ",
+        "curl ",
+        "pass='",
+        "SG.",
+        "AKIA",
+        PEM,
+    ]
     for start in (*starts, PEM + "A" * 39 + " ", "a", " ", "`", "\x1b[", "glpat-a."):
         talk.use("Bash", {}, start * (1_000_000 // len(start)) + "1(")
 

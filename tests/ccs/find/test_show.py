@@ -192,3 +192,9 @@ if sys.platform != "win32":
 
         assert "Größe of the \x1b[1;7mOtter\x1b[0m pool" in on_a_terminal(command)
         assert "Größe of the Otter pool" in on_a_terminal(command, NO_COLOR="1")
+
+
+def test_a_code_block_that_its_list_closes_gets_no_further_fence(ccs, machine):
+    talk(machine, "Sort it", "1. Run\n   ```py\n   x.sort(", "Go on")
+
+    assert ccs("show", TALK, "--all").out.endswith("x.sort(\n\n## You\n\nGo on\n")

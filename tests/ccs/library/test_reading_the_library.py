@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ccs.demo.made_up import made_up_id
-from tests.ccs.library.share_support import FIRST, LOGIN, encrypt, files_in, pair, said
+from tests.ccs.library.share_support import FIRST, LOGIN, encrypt, files_in, pair, said, shared_pair
 
 SAID = [*FIRST, "Where is the zebra?"]
 PRUNE = ("library", "prune", "--days", 0)
@@ -108,3 +108,23 @@ def test_a_pack_that_is_cut_short_is_named(tmp_path, command):
     pack.write_bytes(pack.read_bytes()[:-20])
     result = laptop.ccs(*command)
     assert "cut short" in result.err and "ccs-packed" not in result.out + result.err
+
+
+def test_what_was_said_later_on_another_machine_is_found(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    assert not desk.ccs("show", "login").err
+    laptop.say("A platypus on the train")
+    laptop.share()
+
+    [result] = desk.ccs("search", "platypus", "login", "--json").json
+
+    assert (result["session_id"], result["machine"]) == (LOGIN, "laptop")
+    assert "from laptop" in desk.ccs("resume", "platypus", "--print").err
+    assert "later on laptop" in desk.ccs("show", "login").err
+
+
+def test_a_search_says_that_the_library_is_not_there(tmp_path):
+    desk, _ = shared_pair(tmp_path)
+    desk.library.rename(tmp_path / "unplugged")
+
+    assert "is not there" in desk.ccs("search", "platypus").err
