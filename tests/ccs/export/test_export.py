@@ -272,3 +272,11 @@ def test_what_the_real_cli_wrote(ccs, tmp_path):
     assert "2 turns and 5 tool calls" in result.out and len(page.all("details")) == 5
     in_order(page.text, "40 + 2", "Result42", "70 + 7", "Result77", "+size = 1", "-size = 1")
     in_order(page.text, "+size = 9", "Find callers", "ResultOne caller.", "All done.", "1 subagent")
+
+
+def test_a_name_that_promises_another_format_is_refused(ccs, talk, tmp_path):
+    talk.user("Hi")
+
+    result = ccs("export", TALK, "-o", tmp_path / "talk.PDF")
+
+    assert result.code == 1 and ".html" in result.err and not (tmp_path / "talk.PDF").exists()

@@ -110,6 +110,7 @@ def test_no_text_makes_masking_hang(ccs, talk):
         "AKIA",
         PEM,
     ]
+    starts += ["token=1"]
     for start in (*starts, PEM + "A" * 39 + " ", "a", " ", "`", "\x1b[", "glpat-a."):
         talk.use("Bash", {}, start * (1_000_000 // len(start)) + "1(")
 
