@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Literal
 
 from ccs.claude.conversation.prose import ANY_TEXT
-from ccs.claude.sessions import Session
 from ccs.core.workspace import Workspace
 from ccs.find.filters import NO_FILTERS, Filters, passing
 from ccs.find.listing import SessionSummary, Warn, all_sessions, ignore_warning, summarize
