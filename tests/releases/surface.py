@@ -65,7 +65,7 @@ def surface():
         for member, value in members_of(exported):
             if isinstance(value, property | cached_property):
                 properties.append(f"{name}.{member}")
-            elif inspect.isroutine(method := getattr(exported, member)):
+            elif inspect.isroutine(method := getattr(exported, member, None)):
                 calls[f"{name}.{member}"] = parameters_of(method)
     return {
         "loaded_from": api.__file__,
