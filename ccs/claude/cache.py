@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -121,6 +122,7 @@ def index_folder(own_folder: str) -> str:
     return os.path.join(own_folder, "index")
 
 
+@cache
 def index_name(path: str) -> str:
     """A transcript's name in the index. Two that have the same one only cost each other time."""
     spelt = path.encode(errors="surrogatepass")

@@ -1,9 +1,11 @@
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ccs.claude import paths
 from ccs.claude.belongings import Place, folders_in
@@ -11,10 +13,7 @@ from ccs.claude.cache import Cache, Shelf, keep_in_index
 from ccs.claude.desktop.rows import Row, RowFacts, read_row_facts
 from ccs.claude.desktop.sidebars import UUID, Sidebar, SidebarScan
 from ccs.claude.documents import Document, read_document
-from ccs.claude.identity import Email, Identity, read_emails, read_identities
 from ccs.claude.locations import Locations, System
-from ccs.claude.retention import Retention
-from ccs.claude.running.open_sessions import LiveSessions, live_sessions
 from ccs.claude.running.processes import Process
 from ccs.claude.session_map import SessionMap
 from ccs.claude.transcript.facts import Transcript, TranscriptFacts, read_transcript_facts
@@ -22,6 +21,11 @@ from ccs.claude.transcript.messages import turn_ids
 from ccs.claude.transcript.projects import Projects, released_as_deleted
 from ccs.messages import DAY_MS
 from journal import Drop, PackedDisk, Stat, Vouch, file_digest, holds, parse_private_name
+
+if TYPE_CHECKING:  # these are loaded on first use, since a search or a listing needs none
+    from ccs.claude.identity import Email, Identity
+    from ccs.claude.retention import Retention
+    from ccs.claude.running.open_sessions import LiveSessions
 
 
 class Focus(NamedTuple):
@@ -74,17 +78,23 @@ class Survey(SessionMap):
     @cached_property
     def identities(self) -> list[Identity]:
         """What each of Claude's files says about who is signed in."""
+        from ccs.claude.identity import read_identities
+
         return read_identities(self.disk, self.locations)
 
     @cached_property
     def emails(self) -> dict[str, Email]:
         """The address of each account, as far as it is known."""
+        from ccs.claude.identity import read_emails
+
         accounts = [sidebar.account for sidebar in self.all_sidebars]
         return read_emails(self.disk, self.locations, self.identities, accounts)
 
     @cached_property
     def live(self) -> LiveSessions:
         """The CLIs that are running, and the sessions that they have open."""
+        from ccs.claude.running.open_sessions import live_sessions
+
         return live_sessions(self.disk, self.profile, self.locations.system, self._processes)
 
     @cached_property
@@ -101,6 +111,8 @@ class Survey(SessionMap):
     @cached_property
     def retention(self) -> Retention:
         """How long Claude Code keeps transcripts, by the user's and each project's settings."""
+        from ccs.claude.retention import Retention
+
         return Retention(self.disk, self.locations, self.directories)
 
     def days_left(self, transcript: Transcript) -> float:

@@ -8,7 +8,6 @@ from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_sidebar, matching
 from ccs.core.workspace import Workspace
 from ccs.find.filters import NO_FILTERS, Filters, passing
-from ccs.library.backup.health import trouble
 from ccs.library.library import library_if_any, with_library
 from ccs.messages import SEE_DOCTOR, suggest
 from journal import parse_packed
@@ -114,6 +113,8 @@ def summarize(survey: Survey, session: Session) -> SessionSummary:
 
 def backup_warnings(workspace: Workspace, survey: Survey) -> list[str]:
     """A warning if automatic backup is on, but has failed or fallen behind."""
+    from ccs.library.backup.health import trouble  # a search has no use for it
+
     problem = trouble(workspace, survey)
     return [workspace.wording.text(problem.words)] if problem else []
 
