@@ -7,7 +7,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 from msgspec import Struct
 
-from ccs.claude.transcript.lines import OVERSIZED, blocks, decode_line, last_lines_with, lines_with
+from ccs.claude.transcript.lines import (
+    OVERSIZED,
+    blocks,
+    decode_line,
+    has_bytes,
+    last_lines_with,
+    lines_with,
+)
 from ccs.claude.transcript.messages import SYNTHETIC, Message
 from ccs.claude.transcript.salvage import records_in
 from ccs.claude.transcript.typed import makes_a_title
@@ -99,7 +106,9 @@ def read_transcript_facts(disk: Disk, path: str, *, briefly: bool = False) -> Tr
         tail = _tail(file, size)
         titles = b""
         if size > WINDOW and not _last("customTitle", "custom_title", tail):
-            titles = _title_lines(file, max(0, size - _TITLE_REACH) if briefly else 0)
+            start = max(0, size - _TITLE_REACH) if briefly else 0
+            sought = b'"customTitle"' if _last("aiTitle", "ai_title", tail) else b'Title"'
+            titles = _title_lines(file, start) if has_bytes(file, sought, start) else b""
         custom = _last("customTitle", "custom_title", tail, titles, head)
         facts.title = custom or _last("aiTitle", "ai_title", tail, titles, head)
         facts.titled_by_user = bool(custom)

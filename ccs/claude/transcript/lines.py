@@ -1,7 +1,9 @@
 """Reads transcripts of any size in flat memory."""
 
+import os
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, TypeVar
+from io import BufferedIOBase
+from typing import Any, BinaryIO, TypeVar, cast
 
 from journal import codec
 
@@ -34,6 +36,19 @@ def blocks(
         else:
             on_oversized()
             start = end
+
+
+def has_bytes(file: BinaryIO, needle: bytes, start: int = 0) -> bool:
+    """Whether `needle` is in a file from `start` on. Fresh memory costs more than the scan."""
+    from stringzilla import find
+
+    buffer = bytearray(64 << 10)
+    file.seek(start)
+    while (size := cast(BufferedIOBase, file).readinto(buffer)) >= len(needle):
+        if find(buffer, needle, 0, size) >= 0:
+            return True
+        file.seek(1 - len(needle), os.SEEK_CUR)
+    return False
 
 
 def line_around(block: bytes, position: int) -> tuple[int, int]:

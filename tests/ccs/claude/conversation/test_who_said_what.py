@@ -115,10 +115,17 @@ def test_a_subagents_records_in_the_main_file_are_its_own(ccs, talk):
 
 
 def test_a_title_far_from_both_ends_is_the_title(ccs, talk):
-    talk.user("ask").reply("a" * 100_000).note("custom-title", customTitle="Walrus")
-    talk.user("more").reply("b" * 100_000).note("ai-title", aiTitle="Letters").save()
+    talk.user("ask").note("padding", text="").note("custom-title", customTitle="Walrus")
+    talk.user("more").reply("b" * 100_000).note("ai-title", aiTitle="Letters")
+    room = (128 << 10) - b"".join(talk.lines).index(b'"customTitle"')
 
-    assert title(ccs) == "Walrus"
+    for shift in range(0, 40, 3):  # across the end of a block that is read
+        talk.lines[1] = b'{"type":"padding","text":"%b","sessionId":"%b"}\n' % (
+            b"a" * (room - shift),
+            TALK.encode(),
+        )
+        talk.save()
+        assert title(ccs) == "Walrus"
 
 
 def test_the_first_format_is_read(ccs, talk):
