@@ -245,10 +245,10 @@ def undo_of_an_exclusion(machine):
 _ALL = [move, undo, sync, update, repoint, new_row, retitle, repair, mirror, tidy]
 _ALL += [share, restore, prune, exclude, library_move, hook]
 SCENARIOS = {prepare.__name__.replace("_", "-"): prepare for prepare in _ALL}
+SCENARIOS["repair of a thread"] = repair_of_a_thread
 # Each name starts with its kind of operation.
 _ON_PACKS = [backup, backup_of_a_turn, backup_that_encrypts, backup_to_a_file, backup_by_the_hook]
 _ON_PACKS += [merge, merge_that_discards, restore_of_one, restore_of_all_from_a_file]
 _ON_PACKS += [undo_of_an_exclusion]
 ON_PACKS = {prepare.__name__.replace("_", " "): prepare for prepare in _ON_PACKS}
-_OTHERS = {"exclude in format 1": exclude_in_format_1, "repair of a thread": repair_of_a_thread}
-EVERY_SCENARIO = SCENARIOS | ON_PACKS | _OTHERS
+EVERY_SCENARIO = SCENARIOS | ON_PACKS | {"exclude in format 1": exclude_in_format_1}

@@ -19,7 +19,7 @@ if sys.platform == "linux":
     from tests.faults.strace import KILL
     from tests.faults.trial import Trial
 
-    HOUSEKEEPING = re.compile(r"\.ccs-journal($|/(ops|catalog|cache|lock))")
+    HOUSEKEEPING = re.compile(r"\.ccs-journal($|/(ops|catalog|cache|lock|index|health))")
     FAULTS = [KILL, "ENOSPC", "EIO"]
     each_fault = pytest.mark.parametrize("fault", FAULTS)
 

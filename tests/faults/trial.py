@@ -20,6 +20,7 @@ from tests.support.cli import OWN_FOLDER, snapshot
 EVERY = int(os.environ.get("CCS_FAULTS_EVERY", "1"))
 _OWN_FILES = re.compile(
     r"(hook\.)?lock|\w+\.json|catalog\.txt|cache|runs|agent\.log|queue(/[\w-]+\.json)?"
+    r"|health|index(/\w{16})?"
     r"|snapshots(/[\d-]+\.zip)?|ops(/\w{8}(/log\.jsonl|/\w+\.copy(\.withdrawn)?)?)?"
 )
 

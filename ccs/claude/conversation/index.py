@@ -19,7 +19,7 @@ from ccs.claude.conversation.tree import Health, Tree
 from ccs.claude.transcript.facts import Transcript
 from journal import Disk, Progress, Stat, codec, quiet, zstd
 
-FORMAT = 5  # raise it when the same lines would be read or judged differently
+FORMAT = 6  # raise it when the same lines would be read or judged differently
 
 
 class _Part(Struct, array_like=True):

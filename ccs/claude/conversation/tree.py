@@ -177,12 +177,11 @@ class Tree:
 
 def _as_a_list(entries: Sequence[Entry]) -> list[Entry]:
     """Link the records of a file in which none has a parent. Claude Code writes no such file."""
-    linked, before, written = [], None, set()
+    linked, before, parents = [], None, dict[str, str | None]()
     for entry in entries:
-        if entry.kind in CHAINED and not entry.aside and entry.id not in written:
-            entry, before = structs.replace(entry, parent=before), entry.id
-        elif entry.id in written:
-            continue
-        written.add(entry.id or None)
+        if entry.kind in CHAINED and not entry.aside:
+            if entry.id not in parents:
+                parents[entry.id], before = before, entry.id
+            entry = structs.replace(entry, parent=parents[entry.id])
         linked.append(entry)
     return linked

@@ -15,6 +15,7 @@ _OPENING = re.compile(r'\{\s*"')
 _BLANK = " \t\r\n"
 _CONTENT = re.compile(r"[^\s\0\ufeff]")
 _MOST_FAILURES = 100  # each costs a pass over the line
+_MISFITS = msgspec.ValidationError, UnicodeEncodeError  # the second for half a character in a key
 
 
 def _refuse(constant: str) -> None:
@@ -70,11 +71,11 @@ def _is_record(found: dict[str, Any]) -> bool:
 
 def shaped(record: dict[str, Any], shape: type[S]) -> S:
     """A record as `shape`, less any field of an unexpected type."""
-    with suppress(msgspec.ValidationError):
+    with suppress(*_MISFITS):
         return msgspec.convert(record, shape)
     fields = {}
     for name in filter(record.__contains__, shape.__struct_encode_fields__):
-        with suppress(msgspec.ValidationError):
+        with suppress(*_MISFITS):
             msgspec.convert({name: record[name]}, shape)
             fields[name] = record[name]
     return msgspec.convert(fields, shape)

@@ -256,3 +256,11 @@ def test_a_staged_mend_is_kept_only_as_the_last_copy_of_a_turn(ccs, machine, bro
 
     left = [path.read_bytes() for path in broken.parent.iterdir() if path != broken]
     assert [b"ask 2" in each for each in left] == [True] * is_swept
+
+
+def test_a_file_with_no_parents_is_mended_once(ccs, talk):
+    talk.raw(STUB).user("ask").reply("answer", after=None).save()
+
+    ccs.applied("repair")
+
+    assert findings(ccs) == []

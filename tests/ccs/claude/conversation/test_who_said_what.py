@@ -152,3 +152,9 @@ def test_a_row_with_a_bom_is_read_and_still_reported(ccs, machine):
     [session] = ccs("list", "--json").json
     assert (session["title"], session["archived"]) == ("Walrus", True)
     assert "BOM" in ccs("doctor").out
+
+
+def test_half_a_character_in_a_key_drops_no_turn(ccs, talk):
+    talk.user("ask", **{"\ud83d": 1}).save()
+
+    assert (title(ccs), texts(ccs)) == ("ask", ["ask"])
