@@ -18,7 +18,7 @@ def mend_for(tree: Tree, wanted: Resume) -> list[Entry] | None:
     None if a resume would still leave out a turn of `wanted`.
     """
     thread = [each for each in reversed(wanted.chain) if not _is_lost_boundary(tree, each)]
-    if not thread:
+    if not thread or tree.is_linked_by_us:
         return None
     again = [*_relinked(tree.actual, thread)]
     chained = {each.id for each in thread}

@@ -29,8 +29,10 @@ class Tree:
 
     def __init__(self, entries: Sequence[Entry], size: int) -> None:
         self.entries, self.size = entries, size
+        self.is_linked_by_us = False  # its records have no parents, so they are taken in order
         if not any(each.parent for each in entries if each.id):
             self.entries = _as_a_list(entries)
+            self.is_linked_by_us = any(each.parent for each in self.entries if each.id)
         self._breaks = Breaks(self.entries)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Finds the whole records on a line that is not one clean record."""
 
 import json
+import math
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -22,8 +23,13 @@ def _refuse(constant: str) -> None:
     raise ValueError(constant)
 
 
-_AS_THE_CLI = json.JSONDecoder(parse_constant=_refuse)
-_LENIENT = json.JSONDecoder(strict=False)
+def _finite(number: str) -> float | None:
+    """A mend writes records again, and JSON has no way to write the others."""
+    return value if math.isfinite(value := float(number)) else None
+
+
+_AS_THE_CLI = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite)
+_LENIENT = json.JSONDecoder(strict=False, parse_constant=_finite, parse_float=_finite)
 
 
 class Salvage(NamedTuple):

@@ -258,8 +258,24 @@ def test_a_staged_mend_is_kept_only_as_the_last_copy_of_a_turn(ccs, machine, bro
     assert [b"ask 2" in each for each in left] == [True] * is_swept
 
 
-def test_a_file_with_no_parents_is_mended_once(ccs, talk):
-    talk.raw(STUB).user("ask").reply("answer", after=None).save()
+def test_a_file_with_no_parents_is_read_but_not_mended(ccs, talk):
+    before = file_at(talk.raw(STUB).user("ask").reply("answer", after=None).save())
+
+    assert ccs("repair", "--apply").code == 3 and file_at(talk.path) == before
+    assert texts(ccs) == ["ask", "answer"]
+
+
+def test_a_lone_prompt_behind_a_stub_is_mended(ccs, talk):
+    talk.raw(STUB).user("ask").save()
+    assert "would fail" in findings(ccs)[0]["message"]
+
+    ccs.applied("repair")
+
+    assert sent(talk.path) == ["ask"]
+
+
+def test_a_record_with_a_number_that_json_lacks_is_mended_for_good(ccs, talk):
+    talk.exchange(1).user("ask 2", cost=float("nan"), cut="\ud83d").reply("answer 2").save()
 
     ccs.applied("repair")
 
