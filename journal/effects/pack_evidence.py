@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, BinaryIO
 from journal.disk.interface import CHUNK, Disk, Stat
 from journal.disk.private_names import parse_private_name, public_name
 from journal.effects.evidence import holds
-from journal.packs import tar
 from journal.packs.disk import PackedDisk
 from journal.packs.names import BadPack, packed_path, parse_packed, serial_of
 from journal.packs.tally import Tally
@@ -58,6 +57,8 @@ def is_followed(disk: PackedDisk, staged: str) -> bool:
 
 def sources_hold(disk: PackedDisk, path: str, parts: Sequence[Part]) -> bool:
     """Whether the files that a new pack or bundle was made from still have all that is in it."""
+    from journal.packs import tar  # slow to load, and every reader of logs loads this
+
     if all(_is_unchanged(disk, part) for part in parts):
         return True
     if not _is_pack(path):
