@@ -5,7 +5,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
-from ccs.claude.conversation.tree import Health
+from ccs.claude.conversation.health import Health
 from ccs.claude.desktop.sidebars import Sidebar
 from ccs.claude.survey import Survey
 from ccs.core.plan import Plan

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 
-from ccs.claude.conversation.index import Index
-from ccs.claude.conversation.tree import Health
+from ccs.claude.conversation.health import Health, remembered_health
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
-from ccs.core.mending import MEND_STAYS, Mender
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
 from ccs.messages import REPAIR, HoldBack, Words, cannot_read, count, short, suggest
 from ccs.messages.damage import what_is_at_stake
-from journal import Progress, quiet
+from journal import Progress, Stat, quiet
 
 
 def health_of_all(survey: Survey, progress: Progress = quiet) -> dict[str, Health | OSError]:
     """How a resume of each transcript would fare, by its path."""
+
+    def judge(path: str, stat: Stat) -> Health:
+        from ccs.claude.conversation.index import Index  # a warm run needs no reader
+
+        return Index(survey.disk, survey.locations.own).health(path, stat)
+
     copies = [c for c in survey.projects.copies if c.path not in survey.projects.unreadable]
-    return Index(survey.disk, survey.locations.own).health(copies, progress)
+    return remembered_health(survey.disk, survey.locations.own, copies, judge, progress)
 
 
 def check(checkup: Checkup) -> Iterator[Diagnosis]:
@@ -88,6 +92,8 @@ def mend(mending: Mending) -> None:
 
 
 def _mend_one(mending: Mending, session: Session, copy: Transcript) -> None:
+    from ccs.core.mending import MEND_STAYS, Mender
+
     try:
         mender = Mender(mending.survey, copy)
         if at_stake := mender.tree.at_stake:

@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from ccs.claude import paths
-from ccs.claude.conversation.tree import Health
+from ccs.claude.conversation.health import Health
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.choosing import candidates, choose_session, fold

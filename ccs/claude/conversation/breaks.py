@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal
 
 from msgspec import structs
 
 from ccs.claude.conversation.entries import CHAINED, MESSAGES, Entry
+from ccs.claude.conversation.health import Cause
 from ccs.claude.conversation.resume import kept_by, lineage
 
-Cause = Literal["damaged_line", "missing_parent", "wrong_parent", "loop", "wrong_thread"]
 # Claude Code writes these beside a reply, and at times hangs the next prompt from them.
 _BESIDE = frozenset({"progress", "remark", "foreign"})
 _ANSWERS = frozenset({"reply", "result"})

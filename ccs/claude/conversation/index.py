@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -10,16 +10,14 @@ import msgspec
 from msgspec import Struct
 from stringzilla import hash as checksum  # several times as fast as a CRC
 
-from ccs.claude.cache import CheckedFile, Shelf, StatKey, index_folder, index_name, settled_key
+from ccs.claude.cache import CheckedFile, StatKey, index_folder, index_name, settled_key
 from ccs.claude.conversation.edits import Edits, edits_in, written
 from ccs.claude.conversation.entries import Entry, Stretch, stretches
+from ccs.claude.conversation.health import FORMAT, Health
 from ccs.claude.conversation.mend import health_of
 from ccs.claude.conversation.prose import Prose, Said, prose_of
-from ccs.claude.conversation.tree import Health, Tree
-from ccs.claude.transcript.facts import Transcript
-from journal import Disk, Progress, Stat, codec, quiet, zstd
-
-FORMAT = 6  # raise it when the same lines would be read or judged differently
+from ccs.claude.conversation.tree import Tree
+from journal import Disk, Stat, codec, zstd
 
 
 class _Part(Struct, array_like=True):
@@ -106,7 +104,7 @@ class Index:
     def __init__(self, disk: Disk, own_folder: str) -> None:
         self._disk, self._own_folder = disk, own_folder
         self._prefix = os.path.join(index_folder(own_folder), "")
-        shapes = (_Part, Entry, Prose, Edits, Health)
+        shapes = (_Part, Entry, Prose, Edits)
         self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
 
     def file_for(self, path: str, suffix: str = "", seed: int = 0) -> CheckedFile:
@@ -137,31 +135,10 @@ class Index:
             saved.save(msgspec.msgpack.encode(current))
         return Conversation(parts, entries)
 
-    def health(
-        self, transcripts: Collection[Transcript], progress: Progress = quiet
-    ) -> dict[str, Health | OSError]:
-        """How a resume of each would fare, or why it cannot be read, by its path."""
-        saved = CheckedFile(self._disk, os.path.join(self._own_folder, "health"), self._seed)
-        shelf: Shelf[Health] = Shelf({})
-        with suppress(ValueError):
-            shelf = Shelf(codec.decode(saved.load(), dict[str, tuple[StatKey, Health]]))
-        found: dict[str, Health | OSError] = {}
-        done, total = 0, sum(each.stat.size for each in transcripts)
-
-        def judge() -> Health:
-            progress("reading conversations", done, total)
-            conversation = self.conversation(path, stat)
-            return health_of(conversation.tree(), has_remains=bool(conversation.damaged_lines))
-
-        for _, path, stat, _ in transcripts:
-            try:
-                found[path] = shelf.get(index_name(path), stat, judge)
-            except OSError as error:
-                found[path] = error
-            done += stat.size
-        if shelf.changed:
-            saved.save(codec.encode(shelf.current))
-        return found
+    def health(self, path: str, stat: Stat) -> Health:
+        """How a resume of a transcript would fare."""
+        conversation = self.conversation(path, stat)
+        return health_of(conversation.tree(), has_remains=bool(conversation.damaged_lines))
 
 
 def _unchanged(file: BinaryIO, parts: list[_Part]) -> list[_Part]:

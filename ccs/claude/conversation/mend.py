@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import structs
 
 from ccs.claude.conversation.entries import MESSAGES, Entry, Kind
+from ccs.claude.conversation.health import Health
 from ccs.claude.conversation.resume import Resume
-from ccs.claude.conversation.tree import Health, Tree
+from ccs.claude.conversation.tree import Tree
 from ccs.claude.transcript.salvage import salvage
 from journal import MEND_KEY, codec
 

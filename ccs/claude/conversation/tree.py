@@ -3,25 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from ccs.claude.conversation.breaks import Breaks, Cause
+from ccs.claude.conversation.breaks import Breaks
 from ccs.claude.conversation.entries import CHAINED, Entry
+from ccs.claude.conversation.health import Cause
 from ccs.claude.conversation.resume import LARGE, Resume, keeps_messages
 
 RESUMED = 1  # the number of the thread that a resume takes, once any damage is mended
-
-
-class Health(Struct, array_like=True):
-    """How a resume would fare."""
-
-    turns: int = 0  # those that it should send
-    at_stake: int = 0  # those of them that it would leave out
-    fails: bool = False
-    causes: tuple[Cause, ...] = ()
-    can_be_mended: bool = False
-    has_remains: bool = False  # of records that cannot be read
-    lacks_summary: bool = False
 
 
 class Tree:
