@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         holds,
         is_blank_staging,
         is_bookkeeping,
+        is_mend,
         starts_with,
     )
     from journal.effects.steps import Conflict, Content

@@ -33,6 +33,11 @@ def is_bookkeeping(line: bytes) -> bool:
         return False
 
 
+def is_mend(line: bytes) -> bool:
+    """Whether a mend wrote the line. Anywhere but at its end, the mark may be a tool's data."""
+    return MEND_MARK in line and line.rstrip().endswith(MEND_MARK + b"}")
+
+
 def starts_with(disk: Disk, keeper: str, path: str) -> bool:
     """Whether `keeper` is the same file as `path`, or begins with all of its bytes."""
     ours, theirs = disk.stat(path), disk.stat(keeper)
@@ -76,7 +81,7 @@ def holds_all_but_a_mend(disk: Disk, keeper: str, staged: str) -> bool:
     if not (found and found.is_file):
         return False
     with disk.open(staged) as ours, disk.open(keeper) as kept:
-        others = (line for line in _content(ours, staged) if MEND_MARK not in line)
+        others = (line for line in _content(ours, staged) if not is_mend(line))
         return found_in_order(others, kept, _is_line)
 
 

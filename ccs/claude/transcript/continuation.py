@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from ccs.claude.transcript.salvage import records_in
-from journal import MEND_MARK, Disk, is_bookkeeping
+from journal import Disk, is_bookkeeping, is_mend
 
 
 class _Link(Struct, rename="camel"):
@@ -27,7 +27,7 @@ def continuation(disk: Disk, first: str, second: str) -> int | None:
     # `first` has all before the offset, and a resume still sees its turns with the rest appended.
     offset = _shared_start(disk, first, second)
     with disk.open(first) as file:
-        known, end = _ids_and_end(_links(line for line in file if MEND_MARK not in line))
+        known, end = _ids_and_end(_links(line for line in file if not is_mend(line)))
     with disk.open(second) as file:
         file.seek(offset)
         leaves = []

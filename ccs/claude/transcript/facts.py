@@ -18,7 +18,7 @@ from ccs.claude.transcript.lines import (
 from ccs.claude.transcript.messages import SYNTHETIC, Message
 from ccs.claude.transcript.salvage import records_in
 from ccs.claude.transcript.typed import makes_a_title
-from journal import MEND_MARK, Disk, Stat
+from journal import MEND_MARK, Disk, Stat, is_mend
 
 DESKTOP = "claude-desktop"
 WINDOW = 64 << 10
@@ -138,7 +138,7 @@ def _tail(file: BinaryIO, size: int) -> bytes:
         tail = file.read(reach)
         if MEND_MARK not in tail:
             return tail
-        tail = b"\n".join(line for line in tail.split(b"\n") if MEND_MARK not in line)
+        tail = b"\n".join(line for line in tail.split(b"\n") if not is_mend(line))
         if len(tail) >= WINDOW or reach >= min(size, _TITLE_REACH):
             return tail
         reach *= 4

@@ -7,7 +7,7 @@ from enum import Enum
 from ccs.claude.transcript.lines import blocks, lines_with
 from ccs.claude.transcript.messages import MessageId
 from ccs.claude.transcript.salvage import records_in
-from journal import MEND_MARK, Disk
+from journal import MEND_MARK, Disk, is_mend
 
 
 class Relation(Enum):
@@ -25,9 +25,7 @@ def message_lines(disk: Disk, path: str, start: int = 0) -> set[int]:
         file.seek(start)
         lines = (line for block in blocks(file) for line in lines_with(block, b'"uuid"'))
         return {
-            hash(line.removeprefix(BOM_UTF8).strip(b"\0\r"))
-            for line in lines
-            if MEND_MARK not in line
+            hash(line.removeprefix(BOM_UTF8).strip(b"\0\r")) for line in lines if not is_mend(line)
         }
 
 
@@ -46,7 +44,7 @@ class Outline:
                     end += len(raw) + 1
                     if size is not None and end > size + 1:
                         return
-                    if has_mend and MEND_MARK in raw:
+                    if has_mend and is_mend(raw):
                         self.is_mended = True
                     elif b'"uuid"' in raw:
                         self._add(raw, end)

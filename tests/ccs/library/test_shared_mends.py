@@ -1,11 +1,14 @@
 """A mend reaches the other machines, and is no divergence."""
 
 import json
+import shutil
 
 import pytest
 
-from tests.ccs.library.share_support import FIRST, pair
+from ccs import api
+from tests.ccs.library.share_support import FIRST, pair, shared_pair
 from tests.crash.threads import resume
+from tests.support.killing import kill_after
 from tests.support.records import findings, sent
 
 WHOLE = [*FIRST, "And then?", "Then logout."]
@@ -79,3 +82,17 @@ def test_a_swept_session_comes_back_mended(computers):
     desk.ccs.applied("restore", "login")
 
     assert sent(desk.login) == WHOLE
+
+
+def test_a_staged_turn_that_only_quotes_the_mark_is_kept_as_the_last_copy(tmp_path):
+    desk, laptop = shared_pair(tmp_path)
+    leaf, data = resume(desk.login.read_bytes()).leaf, {"ccsMend": True}
+    turn = desk.turns("login", desk.shop, ["Walrus"], 0.2, 2, parentUuid=leaf, toolUseResult=data)
+    desk.login.write_bytes(desk.login.read_bytes() + turn)
+    desk.share()
+    kill_after("staged", laptop.home, api.plan_share)
+    shutil.rmtree(desk.entry)
+
+    laptop.ccs("recover", "--apply")
+
+    assert any(b"Walrus" in path.read_bytes() for path in laptop.login.parent.iterdir())
