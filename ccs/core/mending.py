@@ -13,6 +13,7 @@ from ccs.claude.transcript.facts import Transcript
 from ccs.claude.transcript.stamps import displaced_stamps
 from ccs.core.plan import IDLE, Plan
 from ccs.messages import HoldBack, cannot_read
+from ccs.messages.damage import NO_MEND
 from journal import Append
 
 MEND_STAYS = "A mend stays: a transcript only ever grows."
@@ -59,7 +60,7 @@ class Mender:
         except ValueError as error:
             raise HoldBack("stale", cannot_read(path, error), "Run the command again.") from None
         if not lines:
-            raise HoldBack("damaged", "no line that could be added would bring its turns back.")
+            raise HoldBack("damaged", NO_MEND)
         lines += displaced_stamps(survey.disk, path, size, len(lines) + 1)
         plan.guards.add(IDLE + identifier)
         append = plan.append(path, size, lines, self._transcript.stat.mtime_ns)

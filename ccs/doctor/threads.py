@@ -7,8 +7,8 @@ from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
 from ccs.doctor.findings import Checkup, Diagnosis, Mending
-from ccs.messages import REPAIR, HoldBack, Words, cannot_read, count, short, suggest
-from ccs.messages.damage import what_is_at_stake
+from ccs.messages import REPAIR, HoldBack, Words, cannot_read, short, suggest
+from ccs.messages.damage import what_a_mend_does, what_is_at_stake
 from journal import Progress, Stat, quiet
 
 
@@ -98,7 +98,7 @@ def _mend_one(mending: Mending, session: Session, copy: Transcript) -> None:
         mender = Mender(mending.survey, copy)
         if at_stake := mender.tree.at_stake:
             effect = mender.effect(mending.plan, mender.tree.intended)
-            detail = f"its thread is broken; a resume gets {count(len(at_stake), 'turn')} back"
+            detail = what_a_mend_does(len(at_stake))
             mending.plan.add(
                 session.label, [effect], session_id=copy.id, detail=detail, stays=MEND_STAYS
             )

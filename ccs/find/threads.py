@@ -7,7 +7,7 @@ from typing import BinaryIO, TypeVar
 
 from msgspec import Struct
 
-from ccs.claude.conversation.index import Conversation, Index, read_conversation
+from ccs.claude.conversation.index import Conversation, Index
 from ccs.claude.conversation.tree import RESUMED
 from ccs.claude.transcript.facts import epoch_ms
 from ccs.claude.transcript.lines import OVERSIZED, blocks
@@ -153,10 +153,8 @@ def reading(workspace: Workspace, session: SessionSummary, warn: Warn = ignore_w
     path = session.path or _packed_path(workspace, session)
     if not (path and (stat := workspace.disk.stat(path))):
         return Reading(session, Conversation([]))
-    if session.machine:  # the library may be encrypted, so nothing of it goes into the index
-        conversation = read_conversation(workspace.disk, path, stat.size)
-    else:
-        conversation = Index(workspace.disk, workspace.locations.own).conversation(path, stat)
+    index = Index(workspace.disk, workspace.locations.own)
+    conversation = index.conversation_unless_shared(path, stat, session.machine)
     found = Reading(session, conversation, partial(workspace.disk.open, path))
     for warning in found.warnings(path):
         warn(warning)

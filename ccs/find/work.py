@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ccs.claude import paths
 from ccs.claude.conversation.edits import edits_in, written
-from ccs.claude.conversation.index import Conversation, Index, read_conversation
+from ccs.claude.conversation.index import Conversation, Index
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.lines import blocks
@@ -59,10 +59,9 @@ class Work:
     def _conversations(self, session: Session) -> Iterator[Conversation]:
         for _, path, stat, _ in session.copies:
             with self._reading(path):
-                if session.machine:  # the library may be encrypted, so none of it is indexed
-                    yield read_conversation(self._survey.disk, path, stat.size)
-                else:
-                    yield self._index.conversation(path, stat, for_tree=False)
+                yield self._index.conversation_unless_shared(
+                    path, stat, session.machine, for_tree=False
+                )
 
     @contextmanager
     def _reading(self, path: str) -> Iterator[None]:

@@ -11,6 +11,12 @@ _CAUSES = {
     "loop": "messages follow each other in a circle",
     "wrong_thread": "it would start from the wrong message",
 }
+NO_MEND = "no line that could be added would bring its turns back."
+
+
+def what_a_mend_does(turns: int) -> str:
+    """A plan's line for a mend that saves this many turns."""
+    return f"its thread is broken; a resume gets {count(turns, 'turn')} back"
 
 
 def what_is_at_stake(lost: int, turns: int, causes: Iterable[str], *, fails: bool) -> str:

@@ -4,6 +4,7 @@ from ccs.claude.conversation.resume import Resume
 from ccs.claude.conversation.tree import RESUMED, Tree
 from ccs.core.mending import Mender
 from ccs.messages import HoldBack, Problem, count, refuse, short, suggest
+from ccs.messages.damage import NO_MEND, what_a_mend_does
 
 
 class ThreadChoice:
@@ -38,7 +39,7 @@ class ThreadChoice:
             self.change = f"it goes on from thread {self._number}, which becomes thread 1"
             return tree.going_on_from(end, exactly=True)
         if lost := len(tree.at_stake):
-            self.change = f"its thread is broken; a resume gets {count(lost, 'turn')} back"
+            self.change = what_a_mend_does(lost)
             return tree.intended
         return None
 
@@ -47,8 +48,7 @@ class ThreadChoice:
         wanted = self.wanted(mender.tree)
         lines = mender.lines(wanted) if wanted else b""
         if wanted and not lines:
-            why = "no line that could be added would bring its turns back."
-            self.give_up(mender.tree, HoldBack("damaged", why))
+            self.give_up(mender.tree, HoldBack("damaged", NO_MEND))
         return lines
 
     def give_up(self, tree: Tree, held: HoldBack) -> None:

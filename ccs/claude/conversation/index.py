@@ -102,7 +102,7 @@ class Index:
     """One private file for each of this machine's transcripts. A bad one costs only time."""
 
     def __init__(self, disk: Disk, own_folder: str) -> None:
-        self._disk, self._own_folder = disk, own_folder
+        self._disk = disk
         self._prefix = os.path.join(index_folder(own_folder), "")
         shapes = (_Part, Entry, Prose, Edits)
         self._seed = zlib.crc32(repr([FORMAT, *(s.__annotations__ for s in shapes)]).encode())
@@ -134,6 +134,14 @@ class Index:
         if (current := _Stored(key, parts)) != stored:
             saved.save(msgspec.msgpack.encode(current))
         return Conversation(parts, entries)
+
+    def conversation_unless_shared(
+        self, path: str, stat: Stat, machine: str | None, *, for_tree: bool = True
+    ) -> Conversation:
+        """As `conversation`. The copy by a `machine` may be encrypted, so none of it is indexed."""
+        if machine:
+            return read_conversation(self._disk, path, stat.size)
+        return self.conversation(path, stat, for_tree=for_tree)
 
     def health(self, path: str, stat: Stat) -> Health:
         """How a resume of a transcript would fare."""

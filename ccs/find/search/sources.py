@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from ccs.claude.conversation.index import Conversation, Index, read_conversation
+from ccs.claude.conversation.index import Conversation, Index
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
@@ -120,9 +120,9 @@ class Sources:
         return found
 
     def _conversation(self, session: Session, copy: Transcript) -> Conversation:
-        if session.machine:  # the library may be encrypted, so nothing of it goes into the index
-            return read_conversation(self._survey.disk, copy.path, copy.stat.size)
-        return self._index.conversation(copy.path, copy.stat, for_tree=False)
+        return self._index.conversation_unless_shared(
+            copy.path, copy.stat, session.machine, for_tree=False
+        )
 
     @cached_property
     def _scanner(self) -> Scanner:
