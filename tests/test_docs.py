@@ -25,11 +25,23 @@ def read(name):
     return (CHECKOUT / name).read_text(encoding="utf-8")
 
 
+INDEX = read("docs/commands.md").partition("\n## ")[0]
+COMMAND_PAGES = {f"docs/{name}" for name in ("commands.md", *re.findall(r"\((\w+\.md)", INDEX))}
+
+
 def section(heading):
-    """The text of commands.md from this heading to the next of its level."""
-    found = re.search(rf"^## {heading}$(.*?)(?=^## |\Z)", read("docs/commands.md"), re.M | re.S)
-    assert found, f"docs/commands.md has no section '## {heading}'"
-    return found[1]
+    """The text from this heading to the next of its level, on the one page that has it."""
+    pattern = re.compile(rf"^## {heading}$(.*?)(?=^## |\Z)", re.M | re.S)
+    found = [text for page in COMMAND_PAGES for text in pattern.findall(read(page))]
+    assert len(found) == 1, f"{len(found)} pages of docs/commands.md's index have '## {heading}'"
+    return found[0]
+
+
+def anchors_of(page):
+    """The names that GitHub gives to a page's headings."""
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def flags_in(text):
@@ -52,8 +64,10 @@ def commands_of(parser):
 
 @pytest.mark.parametrize("command", list(commands_of(build_parser())), ids=lambda c: c.prog)
 def test_each_command_is_documented_with_its_flags(command):
-    text = section(f"`{command.prog.split()[1]}`")
+    name = command.prog.split()[1]
+    text = section(f"`{name}`")
 
+    assert f"[`{name}`](" in INDEX
     assert command.prog in text
     assert flags_of(command) - COMMON_FLAGS - flags_in(text) == set()
 
@@ -94,13 +108,13 @@ def test_the_common_flags_are_documented():
     ],
 )
 def test_json_keys_are_documented(shape):
-    text = read("docs/commands.md")
+    text = "".join(map(read, COMMAND_PAGES))
 
     assert [key for key in shape.__struct_fields__ if f"`{key}`" not in text] == []
 
 
 def test_every_api_function_is_documented():
-    text = section("Python: `ccs.api`")
+    text = read("docs/api.md")
 
     assert [name for name in api.__all__ if name.islower() and f"`{name}(" not in text] == []
 
@@ -156,7 +170,11 @@ def test_the_readme_links_to_every_page():
 
 
 @pytest.mark.parametrize("page", [CHECKOUT / "README.md", *PAGES], ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text(encoding="utf-8"))
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", read(page))
+    targets = [(page.parent / (name or page.name), anchor) for name, anchor in links]
 
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [
+        (p.name, anchor) for p, anchor in targets if anchor and anchor not in anchors_of(p)
+    ] == []
