@@ -1,3 +1,3 @@
 """Move, find and restore Claude Code sessions. Programs use `ccs.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
