@@ -58,5 +58,5 @@ def test_the_demo_runs_once_installed(requirement, source, tmp_path, installer_e
     demo = tmp_path / "demo"
     output = run(scripts / "ccs", "demo", demo, cwd=elsewhere)
 
-    assert "--home" in output
+    assert "--home" in output and output.count("(killed)") == 2
     assert list(demo.rglob("log.jsonl")), "the demo ran no operation"

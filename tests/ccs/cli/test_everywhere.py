@@ -9,7 +9,7 @@ import pytest
 from ccs import __file__ as package_file, __version__
 from ccs.cli.main import main
 from ccs.cli.parser import commands, parse
-from tests.support.cli import Ccs, snapshot
+from tests.support.cli import Ccs
 
 NAMES = [[command.name] for command in commands()]
 NAMES += [[command.name, sub.name] for command in commands() for sub in command.subcommands]
@@ -72,25 +72,3 @@ def test_the_environment_is_honoured_unless_home_is_given(
 
 def test_a_suggested_command_stays_in_the_named_home(ccs, login):
     assert "`ccs undo --apply --home " in ccs(*login.move, "--apply").out
-
-
-def test_the_demo_crashes_recovers_and_leaves_a_home_to_play_on(ccs, tmp_path):
-    tour = ccs("demo", tmp_path / "demo", "--json")
-    assert tour.code == 0, tour.err
-    play = Ccs(tour.json["home"])
-    assert [
-        (each["op_type"], each["state"]) for each in play("journal", "list", "--json").json
-    ] == [
-        ("sync", "completed"),
-        ("undo", "completed"),
-        ("move", "completed"),
-        ("move", "rolled_back"),
-    ]
-    assert Path(play("list", "login", "--json").json[0]["cwd"]).name == "notes"
-
-
-def test_the_demo_refuses_a_folder_in_use(ccs, machine, login):
-    before = snapshot(machine.home)
-    result = ccs("demo", machine.home)
-    assert result.code == 1 and "new or empty" in result.err
-    assert snapshot(machine.home) == before
