@@ -65,7 +65,7 @@ if TYPE_CHECKING:
     from ccs.library.share import ShareOptions, plan_share
     from ccs.messages.problems import Problem, Refusal
     from ccs.move.project import plan_project_move
-    from ccs.move.session import plan_move
+    from ccs.move.session import plan_move, plan_moves
     from ccs.profiles import ProfileList, ProfileSummary, add_profile, profiles, remove_profile
     from ccs.resuming.candidates import Candidates, Need
     from ccs.resuming.launch import Launch

@@ -1,6 +1,7 @@
-"""Plans the move of one session, to another directory or profile."""
+"""Plans the move of one session or several, to another directory or profile."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 
 from ccs.claude import paths
@@ -12,14 +13,18 @@ from ccs.claude.transcript.facts import Transcript
 from ccs.core.choosing import choose_profile, choose_session, matching
 from ccs.core.guards import require_changeable, survey_to_change
 from ccs.core.joining import join_halves
-from ccs.core.plan import About, Plan
+from ccs.core.plan import IDLE, About, Plan
 from ccs.core.workspace import Workspace
 from ccs.messages import (
     SEE_DOCTOR,
+    HoldBack,
     Problem,
+    Refusal,
     argument,
     cannot_read,
+    count,
     option,
+    problem_of,
     quoted,
     refuse,
     short,
@@ -29,7 +34,8 @@ from ccs.move.checks import require_known_naming, require_not_recent, transcript
 from ccs.move.handover import parcels
 from ccs.move.relocation import Relocation
 from ccs.sidebars.row_fields import filed_under
-from journal import Effect
+from ccs.sidebars.row_rules import sessions_by_id
+from journal import Copy, Effect
 
 
 def plan_move(
@@ -48,19 +54,77 @@ def plan_move(
         )
         raise refuse("not_found", f"No session matches {quoted(session)}.", step)
     chosen = choose_session(survey.sessions, session)
+    directory = _destination(workspace, survey, directory, profile)
+    plan = Plan("move")
+    move = _Move(plan, _part_for(survey, chosen, profile), chosen.id, directory, force)
+    move.add(names_a_profile=profile is not None)
+    move.describe(names_a_profile=profile is not None)
+    return plan
+
+
+def plan_moves(
+    workspace: Workspace,
+    ids: Sequence[str],
+    directory: str | os.PathLike[str] | None = None,
+    *,
+    profile: str | None = None,
+    force: bool = False,
+) -> Plan:
+    """Plan to move these sessions as one operation. One that cannot move is held."""
+    survey = survey_to_change(workspace)
+    directory = _destination(workspace, survey, directory, profile)
+    place = _place(directory, None if profile is None else _target(survey, profile))
+    plan = Plan("move", f"Move {count(len(set(ids)), 'session')} to {place}")
+    # Those with rows go first, since a row takes its earlier transcripts along.
+    chosen = sorted(sessions_by_id(plan, survey, ids), key=lambda session: not session.rows)
+    for session in chosen:
+        if session.id in _carried(plan):
+            continue
+        try:
+            move = _Move(plan, _part_for(survey, session, profile), session.id, directory, force)
+            if not move.add(names_a_profile=profile is not None):
+                plan.skipped["already_there"] += 1
+        except (Refusal, HoldBack) as error:
+            plan.hold(session.label, problem_of(error))
+    plan.held = list(dict.fromkeys(plan.held))  # each session meets the same unreadable sidebars
+    return plan
+
+
+def _carried(plan: Plan) -> set[str]:
+    """The ids of the transcripts that the plan moves so far."""
+    guards = (guard for guard in plan.guards if guard.startswith(IDLE))
+    return {guard.removeprefix(IDLE) for guard in guards}
+
+
+def _destination(
+    workspace: Workspace,
+    survey: Survey,
+    directory: str | os.PathLike[str] | None,
+    profile: str | None,
+) -> str | None:
+    """The directory as the disk spells it. Refuses if it is missing, or nothing is named."""
     if directory is not None:
         require_folder(survey, directory := workspace.directory(directory))
     elif profile is None:
         step = "Give a directory, or " + option(profile="NAME") + "."
         raise refuse("invalid", "There is nowhere to move it to.", step)
-    transcript = _movable(survey, chosen)
+    return directory
+
+
+def _place(directory: str | None, profile: Profile | None) -> str:
+    return " in ".join(filter(None, [directory, profile and f"profile {profile.name}"]))
+
+
+def _part_for(survey: Survey, session: Session, profile: str | None) -> Survey:
+    """The survey of the profiles that a session leaves and goes to."""
+    transcript = _movable(survey, session)
     to = survey.profile_of(transcript) if profile is None else _target(survey, profile)
     # A copy that a third profile has of its own is left alone.
-    sources = (each for each in map(survey.profile_of, chosen.copies) if each != to)
+    sources = (each for each in map(survey.profile_of, session.copies) if each != to)
     source = to if profile is None else next(sources, to)
     part = survey.within(to, survey.projects.owner_of_root(to), source)
     require_known_naming(part)
-    return _Move(part, part.session_by_id[chosen.id], directory, force).plan(profile is not None)
+    return part
 
 
 def _target(survey: Survey, name: str) -> Profile:
@@ -91,45 +155,62 @@ def _movable(survey: Survey, session: Session) -> Transcript:
 class _Move:
     """Files a session in the survey's `profile`, under `directory` or else where it is."""
 
-    def __init__(self, survey: Survey, session: Session, directory: str | None, force: bool):
+    def __init__(
+        self, plan: Plan, survey: Survey, identifier: str, directory: str | None, force: bool
+    ) -> None:
+        session = survey.session_by_id[identifier]
         assert session.transcript
         self._survey, self._session, self._force = survey, session, force
         self._directory, self._transcript = directory, session.transcript
-        self._plan, self._about = Plan("move"), About(session_id=session.transcript_id)
-        self._relocation = Relocation(self._plan, survey)
+        self._plan, self._about = plan, About(session_id=session.transcript_id)
+        self._relocation = Relocation(plan, survey)
 
-    def plan(self, names_a_profile: bool) -> Plan:
+    def add(self, *, names_a_profile: bool) -> bool:
+        """Add the move to the plan as one group. False if the session is there already."""
         plan, survey, session, directory = self._plan, self._survey, self._session, self._directory
-        places = [directory, f"profile {survey.profile.name}" if names_a_profile else None]
-        place = " in ".join(filter(None, places))
-        plan.summary = f"Move {session.label} to {place}"
+        relocation, carried = self._relocation, _carried(plan)
         rows = [row for row in survey.related_rows(session) if not row.facts.remote]
         rows = [row for row in rows if self._is_concerned(row)]
         for identifier in _transcripts_to_carry(plan, survey, session, rows):
+            if identifier in carried:  # each group must be able to go, and come back, alone
+                message = f"It shares transcript {short(identifier)} with another of these."
+                raise refuse("conflict", message, "Move it afterwards.")
             self._carry(identifier, names_a_profile)
         for row in rows:
             if directory and row.facts.directory != directory:
-                self._relocation.rewrite(row, partial(filed_under, directory=directory))
-        self._relocation.finish(session.label, **self._about)
+                relocation.rewrite(row, partial(filed_under, directory=directory))
+        # An earlier session of the plan may bring a file that the two share.
+        relocation.effects = [
+            each
+            for each in relocation.effects
+            if not (isinstance(each, Copy) and plan.touches(each.path))
+        ]
+        relocation.finish(session.label, **self._about)
+        if relocation.effects:
+            hold_stuck_rows(plan, survey, rows, {session.id})
         owners = map(survey.profile_of, session.copies)
         owner = next((each for each in owners if each != survey.profile), survey.profile)
-        if not plan.groups:
-            plan.note(f"{session.label} is already {'filed under' if directory else 'in'} {place}.")
-        else:
-            hold_stuck_rows(plan, survey, rows, {session.id})
         if owner != survey.profile:
             plan.note(
                 "The project's memory, prompt history, trust and MCP servers are each profile's "
                 f"own, and stay in {owner.name}. From now on the session goes to the library if "
                 f"{survey.profile.name} does, and under that name."
             )
+        return bool(relocation.effects)
+
+    def describe(self, *, names_a_profile: bool) -> None:
+        """Give a plan that has only this move its summary, and say how to carry on."""
+        plan, survey, session, directory = self._plan, self._survey, self._session, self._directory
+        place = _place(directory, survey.profile if names_a_profile else None)
+        plan.summary = f"Move {session.label} to {place}"
+        if not plan.groups:
+            plan.note(f"{session.label} is already {'filed under' if directory else 'in'} {place}.")
         if names_a_profile or (plan.groups and survey.locations.has_added):
             resume = suggest("resume", short(session.id), profile=survey.profile.name)
             plan.note("To carry on, run " + resume + ".")
         elif plan.groups:
             there = argument(str(directory))
             plan.note(f"To carry on, run `claude --resume {session.transcript_id}` in {there}.")
-        return plan
 
     def _is_concerned(self, row: Row) -> bool:
         """False for a row that opens the copy which another profile has of its own."""
