@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ccs.claude.locations import System
-from ccs.cli.parser import parse
+from ccs.cli.parsing import parse
 from ccs.demo.scene import Desktop, Machine
 from journal.disk.real import real_disk
 from tests.support.cli import CHECKOUT, Ccs

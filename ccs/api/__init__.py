@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ccs.find.threads import Reading, Thread, Turn, reading, turns
     from ccs.find.traces.clues import FileGroup
     from ccs.find.traces.files import session_files
+    from ccs.glance import Concern, Glance, glance
     from ccs.history.audit import AuditTrail, Event, OperationSummary, audit_trail, operations
     from ccs.history.recovery import Recovery, Verdict, propose_recovery, recover
     from ccs.history.undo import plan_undo

@@ -1,10 +1,13 @@
 """`ccs backup` and `ccs restore`: keeping every conversation, and getting it back."""
 
+import os
+
 from ccs import api
 from ccs.cli.changes import carry_out
 from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, options, value
+from ccs.cli.guide import MENDING_OR_NOT
 from ccs.cli.passphrase import new_passphrase, unlock_if_needed
-from ccs.messages import count
+from ccs.messages import argument, count, quoted
 
 
 def _backup(call: Call) -> int:
@@ -15,6 +18,9 @@ def _backup(call: Call) -> int:
             args.usage_error("--verify reads the library in use, and takes no other option")
         unlock_if_needed(call)
         return _verify(call)
+    if wanted.dir and _is_more_like_a_session(workspace, wanted.dir):
+        step = f"To back up only that session, run `ccs backup --only {argument(wanted.dir)}`."
+        call.out.warn(f"{quoted(wanted.dir)} is taken as a new folder for the backup. {step}")
     if wanted.file is None:
         unlock_if_needed(call, wanted.dir)
     with call.out.progress() as progress:
@@ -29,6 +35,14 @@ def _backup(call: Call) -> int:
     if args.apply and wanted.file is None and exit_code != REFUSED:
         api.merge_packs(workspace)
     return exit_code
+
+
+def _is_more_like_a_session(workspace: api.Workspace, typed: str) -> bool:
+    """Other commands take a session first, but this one takes a folder."""
+    if os.path.dirname(typed) or not typed.strip() or os.path.exists(workspace.directory(typed)):
+        return False
+    found = api.list_sessions(workspace, typed).sessions
+    return any(typed.casefold() in f"{each.id} {each.title}".casefold() for each in found)
 
 
 def _verify(call: Call) -> int:
@@ -100,5 +114,6 @@ COMMANDS = [
         value("--profile", "NAME", "the profile that takes what belongs to one that is not here"),
         APPLY,
         run=_restore,
+        more=MENDING_OR_NOT,
     ),
 ]

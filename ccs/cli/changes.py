@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from ccs import api
 from ccs.cli.command import APPLY, DONE, HELD, REFUSED, Call, Command, Option
@@ -18,13 +19,25 @@ def changing(
     *options: Option | list[Option],
     plan: Callable[[api.Workspace, Namespace], api.Plan],
     aliases: Sequence[str] = (),
+    more: str = "",
 ) -> Command:
     """Declare a command that shows a plan, and carries it out with --apply."""
 
     def run(call: Call) -> int:
         return carry_out(call, plan(call.workspace, call.args))
 
-    return Command(name, help, example, *options, APPLY, run=run, aliases=aliases)
+    return Command(name, help, example, *options, APPLY, run=run, aliases=aliases, more=more)
+
+
+@contextmanager
+def if_no_session(typed: str | None, *, has: str, advise: str) -> Iterator[None]:
+    """Add advice to a refusal, if by the characters that it `has` SESSION was meant otherwise."""
+    try:
+        yield
+    except api.Refusal as refusal:
+        if typed and set(typed) & set(has) and refusal.problem.kind == "not_found":
+            raise api.Refusal(refusal.problem.within("", "", advise)) from None
+        raise
 
 
 def carry_out(call: Call, plan: api.Plan) -> int:
@@ -68,7 +81,7 @@ def _show_outcome(out: Output, outcome: api.Outcome, if_no_file: str = "") -> No
     out.lines(outcome_lines(outcome, out.verbose or needs_every_file(outcome.changes)))
     files = files_changed(outcome)
     if outcome.result == "completed":
-        undo = f"ccs undo {f'--id {outcome.op_id} ' if outcome.op_type == 'undo' else ''}--apply"
+        undo = f"ccs undo {f'{outcome.op_id} ' if outcome.op_type == 'undo' else ''}--apply"
         what = "the hook's change" if outcome.op_type == "backup" else "it"
         way_back = f" `{undo}` takes {what} back." if outcome.undoable else ""
         out.line(f"Done: {files}, operation {outcome.op_id}.{way_back}", "green")

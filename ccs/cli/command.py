@@ -42,6 +42,8 @@ class Option(NamedTuple):
 
     names: tuple[str, ...]
     settings: dict[str, Any]
+    formerly: str = ""  # a flag that released programs give instead. Help leaves it out
+    is_required: bool = False  # for an operand that has such a flag
 
 
 class Command:
@@ -56,15 +58,34 @@ class Command:
         run: Callable[[Call], int] | None = None,
         aliases: Sequence[str] = (),
         subcommands: Sequence[Command] = (),
+        more: str = "",
     ) -> None:
-        self.name, self.help, self.example = name, help, example
+        """`more` follows `help` in the command's own help, with its lines as they are."""
+        self.name, self.help, self.example, self.more = name, help, example, more
         self.options, self.run = options, run
         self.aliases, self.subcommands = aliases, subcommands
+
+    @property
+    def each_option(self) -> list[Option]:
+        """Its options and operands, whether or not they exclude each other."""
+        return [
+            o for entry in self.options for o in (entry if isinstance(entry, list) else [entry])
+        ]
+
+    @property
+    def operands_with_a_flag(self) -> list[Option]:
+        """Those that were declared with `operand`."""
+        return [each for each in self.each_option if each.formerly and each.names[0][0] != "-"]
 
 
 def value(name: str, metavar: str, help: str, **settings: Any) -> Option:
     """Declare an option that takes a value, or a positional argument."""
     return Option((name,), {"metavar": metavar, "help": help, **settings})
+
+
+def operand(name: str, metavar: str, help: str, *, formerly: str, required: bool = True) -> Option:
+    """Declare a plain argument that can also be given after the flag `formerly`."""
+    return Option((name,), {"metavar": metavar, "help": help, "nargs": "?"}, formerly, required)
 
 
 def flag(name: str, help: str, **settings: Any) -> Option:
@@ -89,4 +110,5 @@ def days(text: str) -> float:
 APPLY = flag("--apply", "make the change; without this, only the plan is shown")
 AT_ONCE = flag("--apply", "not needed: this command acts at once")
 OF_PROFILE = value("--profile", "NAME", "the copy in this profile, if several have one")
-SESSION = value("session", "SESSION", "an id, the start of one, or part of a title")
+NAMES_A_SESSION = "an id, the start of one, or part of a title"
+SESSION = value("session", "SESSION", NAMES_A_SESSION)

@@ -39,14 +39,13 @@ def _levels(
     """Yield each command path, as in "ccs agent", with the words that may follow and their help."""
     below = list(below)
     words = {name: each.help for each in below for name in (each.name, *each.aliases)}
-    for names, settings in (*options, *EVERYWHERE):
+    for names, settings, *_ in (*options, *EVERYWHERE):
         offered = names if names[0].startswith("-") else settings.get("choices", ())
         words |= dict.fromkeys(offered, settings["help"])
     yield path, words | {"--help": "show what it does, with an example"}
     for each in below:
-        own = [o for entry in each.options for o in (entry if isinstance(entry, list) else [entry])]
         for name in (each.name, *each.aliases):
-            yield from _levels(f"{path} {name}", own, each.subcommands)
+            yield from _levels(f"{path} {name}", each.each_option, each.subcommands)
 
 
 def _bash() -> str:

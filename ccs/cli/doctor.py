@@ -7,9 +7,10 @@ from itertools import groupby
 
 from ccs import api
 from ccs.cli.changes import carry_out
-from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, value
+from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag
+from ccs.cli.guide import MENDING_OR_NOT
 from ccs.cli.output import Output
-from ccs.cli.sidebars import LIVE
+from ccs.cli.sidebars import LIVE, account
 from ccs.messages import NO_SIDEBAR, count
 
 _NOTES_OF_A_KIND = 5
@@ -70,7 +71,7 @@ def _repair(call: Call) -> int:
     with call.out.progress() as progress:
         plan = api.plan_repair(
             call.workspace,
-            store=args.store,
+            store=args.account,
             live=args.live,
             include_cli=args.include_cli,
             progress=progress,
@@ -101,13 +102,14 @@ COMMANDS = [
     ),
     Command(
         "repair",
-        "mend what doctor found, and bring lost sessions back into the sidebar",
+        "mend what doctor found: broken, misfiled and unlisted sessions",
         "ccs repair --apply",
-        value("--store", "SIDEBAR", "mend only this sidebar's rows, and build new ones there"),
+        account("mend only this sidebar's rows, and build new ones there"),
         LIVE,
         flag("--include-cli", "also build rows for sessions started in a terminal"),
         APPLY,
         run=_repair,
+        more=MENDING_OR_NOT,
     ),
     Command(
         "trust-signed-helper",

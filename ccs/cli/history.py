@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ccs import api
 from ccs.cli.changes import carry_out, exit_code, show_dry_run
-from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, value
+from ccs.cli.command import APPLY, DONE, REFUSED, Call, Command, flag, operand, value
+from ccs.cli.guide import MENDING_OR_NOT
 from ccs.cli.move import FORCE
 from ccs.cli.output import Output
 from ccs.messages import argument, count
@@ -16,7 +17,9 @@ from ccs.views.lines import change_lines, held_lines
 
 def _undo(call: Call) -> int:
     if not call.args.list:
-        return carry_out(call, api.plan_undo(call.workspace, call.args.id, force=call.args.force))
+        return carry_out(call, api.plan_undo(call.workspace, call.args.op, force=call.args.force))
+    if call.args.op is not None:
+        call.args.usage_error("--list shows every operation, so takes no OP")
     found = api.operations(call.workspace)
     waiting = [op for op in found if op.undoable and not op.background and op.op_type != "undo"]
     _show_operations(call.out, waiting, "No operation is left to undo.")
@@ -25,13 +28,13 @@ def _undo(call: Call) -> int:
 
 def _recover(call: Call) -> int:
     args, out = call.args, call.out
-    if args.abandon and args.resolve is None:
-        args.usage_error("--abandon needs --resolve OP; `ccs journal list` shows the operations")
+    if args.abandon and args.op is None:
+        args.usage_error("--abandon needs OP; `ccs journal list` shows the operations")
     with out.progress() as progress:
         recovery = api.recover(
             call.workspace,
             apply=args.apply,
-            op_id=args.resolve,
+            op_id=args.op,
             direction="forward" if args.forward else "back" if args.back else None,
             abandon=args.abandon,
             progress=progress,
@@ -101,7 +104,7 @@ def _journal_verify(call: Call) -> int:
     out.document({"ok": not damaged, "checked": len(found), "damaged": damaged})
     for each in found:
         if each.state == "damaged":
-            fix = f"`ccs recover --resolve {each.op_id} --abandon --apply`"
+            fix = f"`ccs recover {each.op_id} --abandon --apply`"
             out.line(f"{each.op_id} is damaged: {each.damage}. To close it, run {fix}.", "red")
         elif not each.finished:
             out.line(f"{each.op_id} is sound but unfinished. Run `ccs recover --apply`.", "yellow")
@@ -116,10 +119,10 @@ COMMANDS = [
         "undo",
         "take back the last change, or a named one",
         "ccs undo --apply",
-        [
-            value("--id", "OP", "the operation to reverse; naming an undo redoes"),
-            flag("--list", "show what can be undone, newest first"),
-        ],
+        operand(
+            "op", "OP", "the operation; naming an undo redoes", formerly="--id", required=False
+        ),
+        flag("--list", "show what can be undone, newest first"),
         FORCE,
         APPLY,
         run=_undo,
@@ -128,7 +131,7 @@ COMMANDS = [
         "recover",
         "finish or roll back a change that was interrupted",
         "ccs recover --apply",
-        value("--resolve", "OP", "only this operation"),
+        operand("op", "OP", "only this operation", formerly="--resolve", required=False),
         [
             flag("--forward", "refuse unless the log says to complete it"),
             flag("--back", "refuse unless the log says to roll it back"),
@@ -136,6 +139,7 @@ COMMANDS = [
         ],
         APPLY,
         run=_recover,
+        more=MENDING_OR_NOT,
     ),
     Command(
         "journal",

@@ -1,11 +1,13 @@
 """`ccs share` and `ccs library`: sharing sessions between machines through a folder."""
 
 from ccs import api
-from ccs.cli.changes import carry_out, changing
+from ccs.cli.changes import carry_out, changing, if_no_session
 from ccs.cli.command import APPLY, AT_ONCE, DONE, SESSION, Call, Command, days, flag, options, value
+from ccs.cli.guide import COPYING
 from ccs.cli.library_hook import HOOK
 from ccs.cli.listing import show_warnings
 from ccs.cli.passphrase import unlock_if_needed
+from ccs.cli.sidebars import ONLY
 from ccs.messages import count, short
 from ccs.views import units
 
@@ -16,9 +18,9 @@ _WHAT = value("what", "SESSION|DIR", "one session, or a project's directory")
 
 def _share(call: Call) -> int:
     unlock_if_needed(call, call.args.dir)
-    exit_code = carry_out(
-        call, api.plan_share(call.workspace, options(api.ShareOptions, call.args))
-    )
+    with if_no_session(call.args.only, has="/\\", advise="To name the folder, give --dir DIR."):
+        plan = api.plan_share(call.workspace, options(api.ShareOptions, call.args))
+    exit_code = carry_out(call, plan)
     if call.args.apply:
         api.merge_packs(call.workspace, if_due=True)
     return exit_code
@@ -134,11 +136,11 @@ COMMANDS = [
     Command(
         "share",
         "publish this machine's sessions to the library, and import other machines'",
-        "ccs share --apply",
-        value("--dir", "DIR", "the library, for this run"),
+        "ccs share --dir ~/Dropbox/ccs --yes --apply",
+        ONLY,
+        value("--dir", "DIR", "the synced folder, for this run; by default the library"),
         value("--machine", "NAME", "this machine's name, for this run"),
         value("--days", "N", "sessions of the last N days (14)", type=days),
-        value("--only", "TEXT", "only sessions with this in their title, or this id"),
         flag("--publish-only", "import nothing"),
         value(
             "--map",
@@ -155,6 +157,7 @@ COMMANDS = [
         _YES,
         APPLY,
         run=_share,
+        more=COPYING,
     ),
     Command(
         "library",

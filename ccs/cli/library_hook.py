@@ -7,7 +7,7 @@ from functools import partial
 
 from ccs import api
 from ccs.cli.changes import changing
-from ccs.cli.command import DONE, REFUSED, Call, Command, value
+from ccs.cli.command import DONE, REFUSED, Call, Command, operand
 from ccs.core.background_log import log_path
 from ccs.launchers.hook import start_for_event
 
@@ -51,8 +51,14 @@ HOOK = Command(
         Command(
             "run",
             "the hook's work: reads Claude Code's JSON, and publishes in the background",
-            "ccs library hook run --session 1a2b3c4d",
-            value("--session", "SESSION", "publish this one, and wait for it"),
+            "ccs library hook run 1a2b3c4d",
+            operand(
+                "session",
+                "SESSION",
+                "publish this one, and wait for it",
+                formerly="--session",
+                required=False,
+            ),
             run=_run,
         ),
     ],

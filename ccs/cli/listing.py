@@ -32,7 +32,8 @@ def _list(call: Call) -> int:
     )
     out.document(listing.sessions)
     if listing.sessions and not out.json:
-        _show_table(out, listing.sessions, full=args.full or out.verbose)
+        full = args.full or out.verbose
+        _show_table(out, listing.sessions, full=full, has_app=call.workspace.has_app)
         out.line(count(len(listing.sessions), "session"), "dim")
     elif args.query or filters != api.Filters() or args.account or archived is not None:
         out.line("No session matches. `ccs list` shows them all.")
@@ -56,7 +57,9 @@ def show_warnings(out: Output, warnings: Sequence[str]) -> None:
         out.warn(f"and {len(warnings) - len(shown)} more files. `ccs doctor` names them all.")
 
 
-def _show_table(out: Output, sessions: Sequence[api.SessionSummary], *, full: bool) -> None:
+def _show_table(
+    out: Output, sessions: Sequence[api.SessionSummary], *, full: bool, has_app: bool
+) -> None:
     uses = Counter(short(session.id) for session in sessions)
     orgs = Counter(name[:8] for name in {name for s in sessions for name in s.sidebars})
     rows, several = [], len({session.profile for session in sessions}) > 1
@@ -75,12 +78,12 @@ def _show_table(out: Output, sessions: Sequence[api.SessionSummary], *, full: bo
         project = out.redactor.directory(session.cwd) if session.cwd else "-"
         size = absent if session.size is None else units.size(session.size)
         marks = " (archived)" * session.archived + library_suffix(out, session)
-        listed = (",".join(sidebars) or "-") + marks
+        listed = (",".join(sidebars) or "-") + marks if has_app else marks.strip()
         profile = [out.redactor.profile(session.profile)] * several
         rows.append(
             [name, units.age(session.last_activity), title, project, size, *profile, listed]
         )
-    heads = ["ID", "AGE", "TITLE", "PROJECT", "SIZE", *["PROFILE"] * several, "SIDEBARS"]
+    heads = ["ID", "AGE", "TITLE", "PROJECT", "SIZE", *["PROFILE"] * several, "SIDEBARS" * has_app]
     out.table(heads, rows, elastic=() if full else (2, 3, len(heads) - 1))
 
 

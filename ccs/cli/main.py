@@ -11,7 +11,7 @@ import ccs
 from ccs import api
 from ccs.cli.command import DONE, REFUSED, Call
 from ccs.cli.output import Output
-from ccs.cli.parser import commands, parse
+from ccs.cli.parsing import parse
 from ccs.startup import INTERRUPTED
 from journal import explain
 
@@ -41,7 +41,9 @@ def _run(call: Call) -> int:
     if call.args.version:
         return _version(call.out)
     if call.args.command is None:
-        return _overview(call.out)
+        from ccs.cli.overview import overview  # no other command needs it
+
+        return overview(call)
     exit_code: int = call.args.command.run(call)
     return exit_code
 
@@ -50,17 +52,6 @@ def _version(out: Output) -> int:
     file = os.path.abspath(ccs.__file__)
     out.document({"version": ccs.__version__, "file": file})
     out.line(f"ccs {ccs.__version__} ({file})", shorten=False)
-    return DONE
-
-
-def _overview(out: Output) -> int:
-    out.document({"commands": {command.name: command.help for command in commands()}})
-    out.line("ccs moves, finds and restores Claude Code sessions.")
-    out.line()
-    for command in commands():
-        out.line(f"  {command.name:<21}{command.help}")
-    out.line()
-    out.line("Claude's files change only with --apply. Try `ccs list`, or `ccs demo` for a tour.")
     return DONE
 
 

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+
 from ccs import api
-from ccs.cli.changes import changing
+from ccs.cli.changes import changing, if_no_session
 from ccs.cli.command import DONE, Call, Command, days, flag, options, value
+from ccs.cli.guide import COPYING
 from ccs.cli.output import Output
-from ccs.cli.sidebars import ONLY
+from ccs.cli.sidebars import NAME_ACCOUNTS, ONLY
 from ccs.messages import NO_SIDEBAR, count
 from ccs.views.lines import held_lines
+
+
+def _mirror(workspace: api.Workspace, args: Namespace) -> api.Plan:
+    with if_no_session(args.only, has="@", advise=NAME_ACCOUNTS):
+        return api.plan_mirror(workspace, options(api.MirrorOptions, args))
 
 
 def _status(call: Call) -> int:
@@ -23,14 +31,19 @@ def _status(call: Call) -> int:
     if rows:
         out.table(["SIDEBAR", "EMAIL", "ROWS", "MISSING", "OUTDATED", "DELETED ELSEWHERE"], rows)
         _show_advice(out, status)
-    else:
+    elif call.workspace.has_app:
         out.line(str(NO_SIDEBAR))
+    elif not out.json:
+        from ccs.cli.overview import show_glance
+
+        show_glance(call, api.glance(call.workspace))
     out.lines(held_lines(status.blocked, "Blocked"))
     for op_id in status.unfinished:
         out.line(f"Operation {op_id} is unfinished. Run `ccs recover --apply`.", "yellow")
     agent = status.agent
     state = "installed" if agent.loaded else "defined, but see `ccs agent status`"
-    out.line(f"Agent: {state if agent.installed else 'not installed'}")
+    if agent.installed or call.workspace.has_app:
+        out.line(f"Agent: {state if agent.installed else 'not installed'}")
     if library := status.library:
         out.line(f"Library: {count(library.sessions, 'session')} in {library.folder}")
     else:
@@ -62,8 +75,9 @@ COMMANDS = [
         flag("--update", "also carry titles, archive state, stars and activity"),
         flag("--deletions", "also carry deletions; transcripts are never removed"),
         flag("--while-running", "add new rows even while the app is open"),
-        plan=lambda space, args: api.plan_mirror(space, options(api.MirrorOptions, args)),
+        plan=_mirror,
         aliases=["converge"],
+        more=COPYING,
     ),
     Command(
         "status",

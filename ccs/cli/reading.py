@@ -51,7 +51,7 @@ def _show(call: Call) -> int:
     counts = {"turn_count": total, "threads": reading.threads, "turns_at_stake": reading.at_stake}
     asked_for = {"files": files} if call.args.files else {}
     out.document({**msgspec.structs.asdict(session), "turns": shown, **counts, **asked_for})
-    out.paged(chain(_overview(out, session, shown, total), ending, listed))
+    out.paged(chain(_overview(call, session, shown, total), ending, listed))
     return DONE
 
 
@@ -83,8 +83,9 @@ def _ends_of(turns: Iterator[api.Turn], keep: int | None) -> tuple[list[api.Turn
 
 
 def _overview(
-    out: Output, session: api.SessionDetail, turns: list[api.Turn], total: int
+    call: Call, session: api.SessionDetail, turns: list[api.Turn], total: int
 ) -> Iterator[str]:
+    out = call.out
     say, body = out.redactor.message, _layout(out)
     yield _name(out, session)
     yield f"Project:    {out.redactor.directory(session.cwd) if session.cwd else 'unknown'}"
@@ -102,7 +103,7 @@ def _overview(
     for row in session.rows:
         owner = f"{row.sidebar}{f' ({row.email})' if row.email else ''}"
         yield say(f"Row:        {row.row_id} in {owner}{', archived' if row.archived else ''}")
-    if not (session.rows or session.read_only):
+    if call.workspace.has_app and not (session.rows or session.read_only):
         yield "Row:        none; no sidebar lists it"
     for position, turn in enumerate(turns):
         if position == _TURNS_AT_EACH_END and total > len(turns):

@@ -86,7 +86,7 @@ def _is_running(pid: int) -> bool:
 
 def abandoning(op_id: str) -> Text:
     """The command that closes an operation whose log is damaged."""
-    return suggest("recover", resolve=op_id, abandon=True, apply=True)
+    return suggest("recover", op_id, abandon=True, apply=True)
 
 
 def damaged_log(op_id: str, reason: str) -> Problem:

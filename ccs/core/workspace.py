@@ -64,6 +64,11 @@ class Workspace:
         self.wording = COMMAND_LINE  # how outcomes spell the commands that they suggest
         self._read_processes = processes
 
+    @property
+    def has_app(self) -> bool:
+        """Whether the desktop app has a folder here. If not, front ends leave out its words."""
+        return bool(self.locations.data_dirs)
+
     def locate_again(self) -> None:
         """Find the folders anew, as after a profile was added or removed."""
         self.locations = self._locate()

@@ -193,7 +193,7 @@ class _RowRepair:
         for candidate in candidates:
             self._destination.reserve(candidate)
         fit = f"these fit it: {', '.join(map(short, candidates))}" if candidates else "none fits it"
-        repoint = suggest("repoint", only=short(row.id), to="ID", store=self._sidebar.name)
+        repoint = suggest("repoint", short(row.id), "ID", store=self._sidebar.name)
         message = f"{row.label} names no transcript, and {fit}."
         raise HoldBack("ambiguous", message, "Choose one with " + repoint + ".")
 

@@ -41,7 +41,7 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
         origin, path = origin_of(session), session.transcript.path
         remark = "" if origin == "desktop" else " (normal for the CLI)"
         message = f"No sidebar opens {session.label}{remark}."
-        fix = _FIXES.get(origin) or suggest("new-row", to=short(session.id))
+        fix = _FIXES.get(origin) or suggest("new-row", short(session.id))
         yield Diagnosis("unlisted_session", "note", message, fix, path, session.id)
 
 
@@ -50,6 +50,8 @@ def mend(mending: Mending, store: str | None, live: str | None, include_cli: boo
     plan, survey, missing = mending.plan, mending.survey, []
     for session in mending.unlisted:
         origin, saved = origin_of(session), mending.snapshots.saved(session.id)
+        if not (survey.locations.data_dirs or origin == "desktop" or saved or include_cli):
+            continue  # with no desktop app, nobody misses its row
         if any(survey.deleted_anywhere(session.id, row.id) for row in saved):
             plan.skipped[Skip.DELETED.value] += 1
         elif origin == "scripted" and not saved:
@@ -64,9 +66,12 @@ def mend(mending: Mending, store: str | None, live: str | None, include_cli: boo
         for part, sessions in _by_app(survey, missing, store).items():
             _rebuild(mending, part, sessions, store, live if part is survey else None)
     elif missing:
-        plan.note(
-            f"There is no sidebar to list {count(len(missing), 'session')}. " + _MAKE_A_SIDEBAR
-        )
+        plan.note(_no_sidebar_for(missing).words)
+
+
+def _no_sidebar_for(sessions: list[Session]) -> Problem:
+    message = f"There is no sidebar to list {count(len(sessions), 'session')}."
+    return Problem("not_found", message, _MAKE_A_SIDEBAR)
 
 
 def _by_app(
@@ -92,6 +97,8 @@ def _rebuild(
             plan.hold(subject, Problem("unreadable", message))
             return
     try:
+        if not survey.sidebars:
+            raise Refusal(_no_sidebar_for(sessions))
         sidebar = target_sidebar(plan, survey, store, live)
     except Refusal as refusal:
         if not plan.groups:

@@ -46,7 +46,7 @@ def recover(
 ) -> Recovery:
     """Say what each unfinished operation will become; with `apply`, do it."""
     if abandon and op_id is None:
-        message = option(abandon=True) + " needs " + option(resolve="OP") + "."
+        message = option(abandon=True) + " needs the id of an operation."
         raise refuse("invalid", message, suggest("journal list") + " shows the operations.")
     journal = workspace.journal()
     if not apply or not workspace.disk.stat(journal.folder):

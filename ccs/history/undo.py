@@ -77,7 +77,7 @@ def _plan(survey: Survey, journal: Journal, log: Log, *, force: bool) -> Plan:
             + " reverses that."
         )
     if not plan.groups and plan.held:
-        steps = suggest("undo", list=True) + " shows the others, and " + suggest("undo", op_id="OP")
+        steps = suggest("undo", list=True) + " shows the others, and " + suggest("undo", "OP")
         plan.note(f"Operation {log.op_id} cannot be reversed now. " + steps + " reverses one.")
     elif not plan.groups:
         state = "has nothing left to reverse" if can_undo(log) else "cannot be reversed"

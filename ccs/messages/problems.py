@@ -93,6 +93,11 @@ SEE_LIST = suggest("list") + " shows them all."
 SEE_ACCOUNTS = suggest("accounts") + " shows the others."
 NO_SIDEBAR = Problem(
     "not_found",
-    "No sidebar was found.",
-    "If the desktop app keeps one, give " + option(data_dir="DIR") + ".",
+    "No sidebar was found, and this is for the desktop app.",
+    "If that keeps its files in an unusual place, give " + option(data_dir="DIR") + ".",
+    "Without it, "
+    + suggest("profiles")
+    + " covers another account, and "
+    + suggest("share")
+    + " another machine.",
 )

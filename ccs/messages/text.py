@@ -11,7 +11,7 @@ from msgspec import Struct
 from ccs.messages.which_shell import argument
 
 Value = bool | str | tuple[str, ...]
-_FLAGS = {"source": "from", "op_id": "id"}  # where the flag is not the API's name
+_FLAGS = {"source": "from", "store": "account"}  # where the flag is not the API's name
 
 
 class Suggestion(NamedTuple):

@@ -68,7 +68,8 @@ def plan_new_row(
     plan, survey = Plan("new-row"), survey_to_change(workspace)
     sidebar = target_sidebar(plan, survey, store, live)
     session, transcript = _choose_transcript(survey, to)
-    plan.summary = f"List {session.label} in {describe_sidebar(survey, sidebar, path=False)}"
+    where = describe_sidebar(survey, sidebar, path=False)
+    plan.summary = f"List {session.label} in {where}"
     destination = Destination(survey, sidebar)
     if there := destination.opener(session.id):
         if not (there.healthy and there.facts.opens):
@@ -85,6 +86,8 @@ def plan_new_row(
     except HoldBack as held:
         lead = f"No row can be built for {session.label}: "
         raise Refusal(held.problem.within(lead, ".", SEE_DOCTOR)) from None
+    # The row's title may not be the transcript's, and the plan is to name one.
+    plan.summary = f"List {plan.groups[0].label} in {where}"
     if survey.deleted_in(sidebar, None, session.id):
         plan.warn(_BRINGS_BACK)
     return plan
@@ -141,7 +144,7 @@ def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | No
     else:
         plan.hold_unreadable(survey.unreadable_sidebars, ", so any row there keeps its title")
     if not rows:
-        step = suggest("new-row", to=words.short(session.id), title="TITLE") + " makes one."
+        step = suggest("new-row", words.short(session.id), title="TITLE") + " makes one."
         message = f"{session.label} has no row{' there' if store else ''} to rename."
         raise refuse("not_found", message, step)
     for row in rows:

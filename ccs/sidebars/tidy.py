@@ -10,7 +10,7 @@ from ccs.core.choosing import choose_source, describe_sidebar
 from ccs.core.guards import survey_to_change
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
-from ccs.messages import DAY_MS, SEE_DOCTOR, HoldBack, cannot_read, count, option
+from ccs.messages import DAY_MS, NO_SIDEBAR, SEE_DOCTOR, HoldBack, cannot_read, count, option
 from ccs.sidebars.harnery import Ledgers
 from ccs.sidebars.row_rules import latest_first, read_to_change, sessions_by_id
 from journal import codec
@@ -47,6 +47,9 @@ def plan_tidy(workspace: Workspace, options: TidyOptions | None = None) -> Plan:
                     "Some of these have a git worktree, which the app may remove once archived."
                 )
     plan.summary = f"{verb.title()} {count(len(plan.groups), 'row')}"
+    if not survey.sidebars:
+        plan.note(NO_SIDEBAR.words)
+        return plan
     routine = {"in_other_projects", "already_archived", "not_archived"}
     if project and plan.skipped.keys() <= routine and not plan.groups:
         plan.note(f"No row to {verb} is in {project[0]} or below it.")

@@ -23,6 +23,7 @@ SPEAKERS = {
 }
 _SKIPS = {"from_a_terminal": "without a row, as begun in a terminal"}
 _FEW_FILES = 12
+_FEW_SUBJECTS = 5
 _LONG_PLAN = 30  # lines
 _BY_PROJECT = ("backup", "restore")
 
@@ -31,8 +32,11 @@ def outcome_lines(outcome: Outcome, every_file: bool, *, window: bool = False) -
     """The body of a plan or its outcome: context, changes, holds, skips and notes."""
     # So that a long plan cannot hide them, holds come last in a terminal and first in a window.
     changes = list(change_lines(outcome.changes, every_file, aligned=not window))
-    if not every_file and outcome.op_type in _BY_PROJECT and len(changes) > _LONG_PLAN:
-        changes = list(_summed_up(outcome.changes, aligned=not window))
+    if not every_file and len(changes) > _LONG_PLAN:
+        if outcome.op_type in _BY_PROJECT:
+            changes = list(_summed_up(outcome.changes, aligned=not window))
+        elif not window:
+            changes = list(_a_few_of_each(outcome.changes))
     yield from (("quiet", f"  {line}") for line in outcome.context)
     yield from () if window else changes
     yield from held_lines(outcome.held)
@@ -55,6 +59,23 @@ def _summed_up(changes: Sequence[Change], *, aligned: bool) -> Iterator[Line]:
         ("plain", f"  {name}: {count(len(ids), 'session')}") for name, ids in sessions.items()
     )
     yield from change_lines([c for c in changes if not c.session_id], False, aligned=aligned)
+
+
+def _a_few_of_each(changes: Sequence[Change]) -> Iterator[Line]:
+    """Of the subjects to which the same thing happens, the first few and a count of the rest."""
+    sections: dict[str | None, dict[str | None, dict[str, None]]] = {}
+    for change in changes:
+        sections.setdefault(change.section, {}).setdefault(change.detail, {})[change.subject] = None
+    for section, by_detail in sections.items():
+        if section:
+            yield "strong", f"{section}:"
+        for detail, subjects in by_detail.items():
+            names = list(subjects)
+            if len(names) > _FEW_SUBJECTS + 1:
+                names[_FEW_SUBJECTS:] = [f"and {len(names) - _FEW_SUBJECTS:,} more"]
+            yield from (
+                ("plain", f"  {name}: {detail}" if detail else f"  {name}") for name in names
+            )
 
 
 def held_lines(held: Sequence[Held], heading: str = "Held back") -> Iterator[Line]:

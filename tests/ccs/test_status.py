@@ -41,6 +41,7 @@ def test_it_says_whether_the_agent_is_installed(ccs, machine, two):
     assert "Agent: defined" in ccs("status").out
 
 
-def test_with_no_sidebar_it_names_the_next_step(ccs):
+def test_with_no_sidebar_it_names_the_next_step(ccs, machine):
+    machine.sign_in("work")
     result = ccs("status")
     assert result.code == 0 and "--data-dir" in result.out

@@ -32,7 +32,7 @@ class ImportedRows:
         if (part := next((each for each in sharing if each.app_sidebars), None)) is None:
             return None
         try:
-            alternative = suggest("new-row", store="SIDEBAR")
+            alternative = suggest("new-row", "SESSION", store="SIDEBAR")
             sidebar = signed_in_sidebar(self._plan, part, None, alternative)
             return Destination(self._survey, require_writable(sidebar))
         except Refusal as refusal:
@@ -101,7 +101,7 @@ class ImportedRows:
         if not newer or taken or theirs.facts.opens in row.facts.lineage:
             return False
         if row.facts.opens and row.facts.opens not in theirs.facts.lineage:
-            repoint = suggest("repoint", only=short(row.id), to=short(theirs.facts.opens or ""))
+            repoint = suggest("repoint", short(row.id), short(theirs.facts.opens or ""))
             message = "its row here opens an unrelated conversation, and stays."
             raise HoldBack("conflict", message, "To change that, run " + repoint + ".")
         return True

@@ -12,7 +12,7 @@ from ccs.core.choosing import choose_sidebar, choose_source, describe_sidebar, m
 from ccs.core.guards import objection, survey_to_change
 from ccs.core.plan import APP_CLOSED, Plan
 from ccs.core.workspace import Workspace
-from ccs.messages import SEE_ACCOUNTS, SEE_DOCTOR, Problem, count, option, refuse
+from ccs.messages import NO_SIDEBAR, SEE_ACCOUNTS, SEE_DOCTOR, Problem, count, option, refuse
 from ccs.sidebars import row_rules
 from ccs.sidebars.mirror import merge
 from ccs.sidebars.mirror.baseline import refresh_baseline
@@ -107,7 +107,9 @@ def _targets(plan: Plan, survey: Survey, to: str | None) -> list[Sidebar]:
     for sidebar in counted:
         if sidebar.unwritable and not sidebar.unreadable:
             plan.hold(sidebar.path, Problem("unwritable", sidebar.unwritable))
-    if len(counted) < 2:
+    if not survey.locations.data_dirs:
+        plan.note(NO_SIDEBAR.words)
+    elif len(counted) < 2:
         plan.note("There is no second sidebar. " + MAKE_ANOTHER_SIDEBAR)
     return sorted((s for s in counted if not s.unwritable), key=lambda sidebar: sidebar.path)
 

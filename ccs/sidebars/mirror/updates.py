@@ -146,9 +146,7 @@ class Updates:
     def _repoint(self, pointers: Repointing, row: Row, leader: Row) -> None:
         assert leader.facts.opens
         names = [self._survey.sidebar_of(each).name for each in (leader, row)]
-        by_hand = partial(
-            suggest, "sync", source=names[0], to=names[1], only=row.id[:8], update=True
-        )
+        by_hand = partial(suggest, "sync", row.id[:8], source=names[0], to=names[1], update=True)
         if doubt := row_rules.doubt_about_age(leader, row):
             message = f"opening the other conversation {doubt}."
             raise HoldBack("needs_consent", message, by_hand() + " accepts that.")

@@ -1,6 +1,7 @@
 """What holds for every command, and the demo."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 
 from ccs import __file__ as package_file, __version__
 from ccs.cli.main import main
-from ccs.cli.parser import commands, parse
+from ccs.cli.parser import commands
+from ccs.cli.parsing import parse
 from tests.support.cli import Ccs
 
 NAMES = [[command.name] for command in commands()]
@@ -19,12 +21,13 @@ def test_version_names_its_file(ccs):
     assert ccs("--version") == (0, f"ccs {__version__} ({package_file})\n", "")
 
 
-def test_bare_ccs_names_every_command(ccs):
-    result = ccs()
-    assert result.code == 0 and all(f"  {command.name} " in result.out for command in commands())
+def test_help_and_the_json_of_bare_ccs_name_every_command(ccs):
+    names = [command.name for command in commands()]
+    listed = re.findall(r"^  ([a-z-]+)  ", ccs("--help").out.partition("Three")[0], re.M)
+    assert sorted(listed) == sorted(names) == sorted(ccs("--json").json["commands"])
 
 
-@pytest.mark.parametrize("names", [[], *NAMES], ids=" ".join)
+@pytest.mark.parametrize("names", NAMES, ids=" ".join)
 def test_every_help_has_an_example_that_parses(ccs, names):
     result = ccs(*names, "--help")
     examples = result.out.partition("example:")[2].strip().splitlines()
@@ -36,7 +39,7 @@ def test_every_help_has_an_example_that_parses(ccs, names):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["nonesuch"], ["move"], ["list", "--archived", "--active"], ["list", "--apply"]],
+    [["move"], ["list", "--archived", "--active"], ["list", "--apply"]],
     ids=" ".join,
 )
 def test_bad_usage_exits_2(ccs, arguments):

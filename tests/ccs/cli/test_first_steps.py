@@ -74,7 +74,7 @@ def test_undoing_a_restore_says_that_it_takes_out(ccs, machine):
     assert not os.path.exists(transcript)
 
 
-@pytest.mark.parametrize("typed", [("undo", "0a1b2c3d"), ("sync", "--aply")], ids=" ".join)
+@pytest.mark.parametrize("typed", [("doctor", "0a1b2c3d"), ("sync", "--aply")], ids=" ".join)
 def test_a_stray_argument_shows_the_usage_of_its_command(ccs, typed):
     result = ccs(*typed)
     assert result.code == 2

@@ -68,7 +68,7 @@ def test_a_damaged_log_blocks_until_it_is_abandoned(ccs, machine, login, crash):
     log.write_bytes(log.read_bytes().replace(b"shop", b"shoe"))
     for command in (["recover"], login.move):
         [line] = ccs.refused(*command).splitlines()
-        assert "checksum" in line and f"--resolve {op_id} --abandon" in line
+        assert "checksum" in line and f"recover {op_id} --abandon" in line
     assert ccs("recover", "--abandon").code == 2
     before = snapshot(machine.home)
     ccs.applied("recover", "--resolve", op_id, "--abandon")

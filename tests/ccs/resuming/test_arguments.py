@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from ccs.cli.parser import parse
+from ccs.cli.parsing import parse
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_the_sidebar_is_the_signed_in_one_or_the_one_named(ccs, two, command):
     assert [path.parent for path in changed_by(ccs, *command)] == [two.work]
     ccs.applied("undo")
     two.disagree()
-    assert "--store SIDEBAR" in ccs.refused(*command)
+    assert "--account SIDEBAR" in ccs.refused(*command)
     assert "--live" in ccs(*command, "--live", name_of("home"), "--json").err
     for option in ("--store", "--live"):
         assert [path.parent for path in changed_by(ccs, *command, option, two.home)] == [two.home]
