@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         MEND_MARK,
         MOVED_KEY,
         MOVED_MARK,
+        NAMED_KEY,
         holds,
         is_blank_staging,
         is_bookkeeping,

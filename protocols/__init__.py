@@ -14,6 +14,7 @@ from protocols.declaring import (
     places,
     relocates,
     remembering,
+    renames,
     replaces,
     shares,
     takes_away,
@@ -27,7 +28,7 @@ _DECLARED = (
     declare("update", writes),  # a sync that also refreshes rows
     declare("repoint", replaces),  # makes a row open another transcript
     declare("new-row", creates),  # adds a row built from a transcript
-    declare("retitle", replaces),  # renames a session's rows
+    declare("retitle", renames, declare("retitle", replaces), stamped=append),  # names a session
     remembering(declare("repair", lambda effect: True, stamped=append)),  # mends doctor's findings
     declare("mirror", edits),  # adds, refreshes and removes rows and deletion markers
     declare("tidy", replaces),  # archives rows, or brings them back

@@ -65,6 +65,11 @@ def replaces(effect: Effect) -> bool:
     return isinstance(effect, Edit) and effect.before is not None and effect.after is not None
 
 
+def renames(effect: Effect) -> bool:
+    """Whether the effect replaces a small file, or appends to a transcript."""
+    return replaces(effect) or isinstance(effect, Append)
+
+
 def places(effect: Effect) -> bool:
     """Whether the effect puts a whole file at a name: a copy, or a small file that it writes."""
     return isinstance(effect, Copy) or writes(effect)

@@ -73,7 +73,8 @@ if TYPE_CHECKING:
     from ccs.resuming.planner import ResumePlan, plan_resume
     from ccs.sidebars.accounts import Account, Dispute, SidebarSummary, accounts, identity_dispute
     from ccs.sidebars.mirror.planner import MirrorOptions, plan_mirror
-    from ccs.sidebars.row_edits import plan_new_row, plan_repoint, plan_retitle
+    from ccs.sidebars.retitle import plan_retitle
+    from ccs.sidebars.row_edits import plan_new_row, plan_repoint
     from ccs.sidebars.sync import SyncOptions, plan_copy, plan_sync
     from ccs.sidebars.tidy import TidyOptions, plan_archive, plan_tidy
     from ccs.status import LibraryStatus, SidebarStatus, Status, status

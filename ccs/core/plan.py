@@ -44,6 +44,7 @@ class About(TypedDict, total=False):
     stays: str | None  # why undo will have to leave it
     legs: list[TranscriptMove]
     rename: Rename  # in a project's move or its undo, the folder that the group follows
+    titles: tuple[str, str]  # a transcript's, before and after
     of: str  # in an undo, the kind of operation that is reversed
 
 

@@ -13,6 +13,7 @@ from ccs.history.undo_files import EditReversal, file_back
 from ccs.history.undo_moves import MoveReversal
 from ccs.history.undo_packs import packs_back
 from ccs.history.undo_renames import finish_rename_back
+from ccs.history.undo_titles import title_back
 from ccs.launchers.managers import agent_installed
 from ccs.messages import RUN_RECOVER, HoldBack, Refusal, cannot_read, refuse, suggest
 from ccs.move.relocation import Relocation
@@ -110,6 +111,10 @@ class _Reversal:
         if reason := why_it_stays(group):
             self._plan.skipped["staying"] += 1
             self._plan.note(reason)
+            return
+        if "titles" in about_of(group):
+            with self._plan.holding(group.label, "it stays as it is, because "):
+                title_back(self._plan, self._survey, group)
             return
         rename = about_of(group).get("rename")
         relocation = Relocation(self._plan, self._survey, rename and rename.reverse)

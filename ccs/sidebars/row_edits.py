@@ -1,18 +1,17 @@
-"""Plans the commands that change one session's rows: `repoint`, `new-row` and `retitle`."""
+"""Plans the commands that change one session's rows: `repoint` and `new-row`."""
 
 import os
 import uuid
 
-from ccs.claude.desktop.rows import Row
 from ccs.claude.desktop.worktrees import lease_holder
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
-from ccs.core.choosing import choose_row, choose_session, choose_sidebar, describe_sidebar
-from ccs.core.guards import require_changeable, survey_to_change
+from ccs.core.choosing import choose_row, choose_session, describe_sidebar
+from ccs.core.guards import survey_to_change
 from ccs.core.plan import Plan
 from ccs.core.workspace import Workspace
-from ccs.messages import REPAIR, SEE_DOCTOR, HoldBack, Refusal, option, refuse, suggest, words
+from ccs.messages import REPAIR, SEE_DOCTOR, HoldBack, Refusal, refuse, suggest, words
 from ccs.sidebars.repointing import Repointing
 from ccs.sidebars.row_fields import fields_from_transcript
 from ccs.sidebars.row_rules import Destination, Skip, read_to_change
@@ -76,7 +75,7 @@ def plan_new_row(
             raise refuse("damaged", f"Its row {there.path} is damaged.", REPAIR + " mends it.")
         plan.skipped[Skip.THERE.value] += 1
         return plan
-    title = None if title is None else _title(title)
+    title = None if title is None else checked_title(title)
     try:
         destination.require_can_open(session.id)
     except HoldBack as held:
@@ -130,46 +129,10 @@ def add_built_row(
     destination.will_list(identifier.lower(), transcript.id.lower())
 
 
-def plan_retitle(workspace: Workspace, only: str, title: str, *, store: str | None = None) -> Plan:
-    """Plan to rename the session named by `only`, in every sidebar or just in `store`."""
-    survey, title = survey_to_change(workspace), _title(title)
-    session = choose_session(survey.sessions, only)
-    if not session.rows:
-        require_changeable(survey, session)
-    plan = Plan("retitle", f"Rename {session.label} to {words.quoted(title)}")
-    rows = _rows_to_rename(survey, session)
-    if store is not None:
-        path = choose_sidebar(survey, store).path
-        rows = [row for row in rows if row.sidebar_path == path]
-    else:
-        plan.hold_unreadable(survey.unreadable_sidebars, ", so any row there keeps its title")
-    if not rows:
-        step = suggest("new-row", words.short(session.id), title="TITLE") + " makes one."
-        message = f"{session.label} has no row{' there' if store else ''} to rename."
-        raise refuse("not_found", message, step)
-    for row in rows:
-        with plan.holding(session.label):
-            document, fields = read_to_change(survey, row)
-            wanted = fields | {"title": title, "titleSource": "user"}
-            if wanted == fields:
-                plan.skipped[Skip.THERE.value] += 1
-                continue
-            edit = plan.replace(document, codec.encode(wanted))
-            detail = f"in {survey.sidebar_of(row).name}"
-            plan.add(row.label, [edit], session_id=row.facts.opens, detail=detail)
-    return plan
-
-
-def _rows_to_rename(survey: Survey, session: Session) -> list[Row]:
-    """The session's rows, and rows with the same ids in the sidebars where it has none."""
-    covered = {row.sidebar_path for row in session.rows}
-    namesakes = {twin.path: twin for row in session.rows for twin in survey.rows_by_id[row.id]}
-    return [*session.rows, *(row for row in namesakes.values() if row.sidebar_path not in covered)]
-
-
-def _title(text: str) -> str:
+def checked_title(text: str) -> str:
+    """The title that a person typed, without the space around it. Refuses a blank one."""
     if not text.strip():
-        raise refuse("invalid", "The title is blank.", "Give one with " + option(title=True) + ".")
+        raise refuse("invalid", "The title is blank.", "Give one with a word in it.")
     return text.strip()
 
 

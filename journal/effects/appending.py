@@ -7,7 +7,14 @@ from typing import BinaryIO
 
 from journal.disk.digests import file_digest
 from journal.disk.private_names import LINES
-from journal.effects.evidence import holds, holds_all_but_a_mend, is_bookkeeping, is_in_bad_packs
+from journal.effects.evidence import (
+    has_only_stamps,
+    holds,
+    holds_all_but_a_mend,
+    is_bookkeeping,
+    is_in_bad_packs,
+    is_stamp,
+)
 from journal.effects.removal import Removal, may_unlink
 from journal.effects.steps import Conflict, Steps
 from journal.records import Append, Kept
@@ -40,7 +47,7 @@ class Tail:
 
     def _found(self, line: bytes) -> None:
         self.written += len(line)
-        if self.newer and not is_bookkeeping(line):
+        if self.newer and not is_stamp(line):
             self.buried += self.newer
             self.newer.clear()
 
@@ -69,7 +76,15 @@ class AppendSteps(Steps[Append]):
 
     def leftovers(self) -> list[Removal]:
         plain = self.staged(LINES, self.path, self.effect.source)
-        return [plain._replace(judge=lambda _: may_unlink(self.disk, plain) or self._remade(plain))]
+
+        def can_go(_: Removal) -> bool:
+            return may_unlink(self.disk, plain) or self._remade(plain) or self._typed(plain)
+
+        return [plain._replace(judge=can_go)]
+
+    def _typed(self, staged: Removal) -> bool:
+        """Whether it has only a title that was typed for this change, and so copies no file."""
+        return self.effect.source is None and has_only_stamps(self.disk, staged.path)
 
     def _remade(self, staged: Removal) -> bool:
         """Whether all that no keeper has is a mend, made from bytes that are still there."""
@@ -114,11 +129,11 @@ class AppendSteps(Steps[Append]):
         return tail.complete or self._stamp(begun=bool(tail.written))
 
     def _stamp(self, *, begun: bool) -> bool:
-        """Append just the closing bookkeeping, which is always safe. True if no turn is staged."""
+        """Append just the closing stamps, which is always safe. True if no turn is staged."""
         stamps, has_turns = b"", False
         with self.disk.open(self.private(LINES)) as staged:
             for line in staged:
-                stamps = stamps + line if is_bookkeeping(line) else b""
+                stamps = stamps + line if is_stamp(line) else b""
                 has_turns = has_turns or not stamps
         if stamps and (begun or not has_turns) and self._last_bytes(len(stamps)) != stamps:
             self.disk.append(self.path, [self._separator() + stamps])

@@ -20,6 +20,9 @@ MEND_MARK = b'"%b":true' % MEND_KEY.encode()
 # The key that marks a record that a move wrote again, for a new place. That is bookkeeping too.
 MOVED_KEY = "ccsMoved"
 MOVED_MARK = b'"%b":true' % MOVED_KEY.encode()
+# The key that marks a title that a person gave through ccs. In a transcript, it is content.
+NAMED_KEY = "ccsNamed"
+_NAMED_MARK = b'"%b":true' % NAMED_KEY.encode()
 
 
 class _Record(Struct):
@@ -53,6 +56,18 @@ def _is_one_record(line: bytes) -> bool:
 def is_mend(line: bytes) -> bool:
     """Whether a mend wrote the line. Anywhere but at its end, the mark may be a tool's data."""
     return MEND_MARK in line and line.rstrip().endswith(MEND_MARK + b"}")
+
+
+def is_stamp(line: bytes) -> bool:
+    """Whether the line can follow any other and change no thread: bookkeeping, or our title."""
+    is_named = line.rstrip().endswith(_NAMED_MARK + b"}")
+    return _is_one_record(line) if is_named else is_bookkeeping(line)
+
+
+def has_only_stamps(disk: Disk, staged: str) -> bool:
+    """Whether these staged lines have no content but titles that a person gave through ccs."""
+    with disk.open(staged) as file:
+        return all(map(is_stamp, _content(file, staged)))
 
 
 def starts_with(disk: Disk, keeper: str, path: str) -> bool:

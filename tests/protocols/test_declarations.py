@@ -21,7 +21,8 @@ EFFECTS = {
 ALLOWED = {
     "move": "move copy append drop replace",
     "sync new-row": "create",
-    "repoint retitle tidy": "replace",
+    "repoint tidy": "replace",
+    "retitle": "append replace",
     "update hook": "create replace",
     "mirror": "create replace remove",
     "restore": "copy append create replace",
@@ -54,6 +55,7 @@ RELEASED = {
     (1, "backup merge"): "remembered",
     (2, "repair share restore"): "stamped remembered",
     (2, "prune exclude library-move"): "remembered",
+    (2, "retitle"): "stamped",
 }
 
 

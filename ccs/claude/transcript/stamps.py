@@ -9,10 +9,11 @@ from ccs.claude.transcript.ends import worktree_state
 from ccs.claude.transcript.facts import WINDOW
 from ccs.claude.transcript.lines import decode_line
 from ccs.claude.transcript.rewind import Checkpoints
-from journal import MOVED_KEY, Disk, codec
+from journal import MOVED_KEY, NAMED_KEY, Disk, codec
 
 # The CLI looks for these only near the end of a transcript.
 _READ_AT_THE_END = ("relocated", "custom-title", "ai-title", "tag")
+_ROOM_FOR_MARKS = 100  # those of repeated titles, and a newline after a torn line
 
 
 class _Typed(Struct):
@@ -32,6 +33,16 @@ def worktree_stamp(session_id: str, state: dict[str, Any] | None) -> bytes:
 def leaf_stamp(session_id: str, leaf: str) -> bytes:
     """The line that makes a resume go on from the message `leaf`."""
     return _stamp({"type": "last-prompt", "leafUuid": leaf, "sessionId": session_id})
+
+
+def title_stamps(disk: Disk, path: str, size: int, session_id: str, title: str) -> bytes:
+    """The line that names the session, after the lines that it would push out of sight."""
+    record = {"type": "custom-title", "customTitle": title, "sessionId": session_id}
+    line = _stamp(record | {NAMED_KEY: True})
+    displaced = displaced_stamps(disk, path, size, len(line) + _ROOM_FOR_MARKS).splitlines()
+    others = (codec.decode(each, Fields) for each in displaced)
+    again = (r for r in others if r["type"] != "custom-title")
+    return b"".join(_stamp(r) if r["type"] == "relocated" else repeated(r) for r in again) + line
 
 
 def filing_stamps(
@@ -55,8 +66,7 @@ def with_rewind(disk: Disk, path: str, records: list[Fields], stamps: bytes) -> 
     if not records or not (stat := disk.stat(path)):
         return stamps
     lines = b"".join(map(repeated, records))
-    # The marks of the titles, and a newline after a torn line, take room too.
-    displaced = displaced_stamps(disk, path, stat.size, len(lines) + len(stamps) + 100)
+    displaced = displaced_stamps(disk, path, stat.size, len(lines) + len(stamps) + _ROOM_FOR_MARKS)
     titles = (codec.decode(line, Fields) for line in displaced.splitlines())
     return lines + b"".join(repeated(t) for t in titles if t["type"] != "relocated") + stamps
 

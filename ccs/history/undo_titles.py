@@ -1,0 +1,25 @@
+"""Reverses an appended title, by appending the earlier one."""
+
+from ccs.claude.survey import Survey
+from ccs.core import titles
+from ccs.core.plan import Plan, about_of
+from ccs.messages import HoldBack
+from journal import Group
+
+
+def title_back(plan: Plan, survey: Survey, group: Group) -> None:
+    """Add to `plan` what gives the group's transcript its title back. May raise HoldBack."""
+    about = about_of(group)
+    (before, after), identifier = about["titles"], str(about["session_id"]).lower()
+    copies = survey.changeable.projects.transcripts.get(identifier, [])
+    # It may have been moved since.
+    for copy in [each for each in copies if each.path == group.effects[0].path] or copies:
+        copy = titles.current(survey, copy)
+        if copy.facts.title == before or plan.touches(copy.path):
+            continue
+        if copy.facts.title != after:
+            raise HoldBack("conflict", "its title in Claude Code's picker has changed again since")
+        if cli := survey.live.by_id.get(identifier):
+            message = f"it is open in Claude Code {cli.where}."
+            raise HoldBack("in_use", message, "Exit that session, and try again.", *cli.way_out)
+        titles.add_title(plan, survey, group.label, copy, before)
