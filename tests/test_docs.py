@@ -69,7 +69,11 @@ def test_each_command_is_documented_with_its_flags(command):
 
     assert f"[`{name}`](" in INDEX
     assert command.prog in text
-    assert flags_of(command) - COMMON_FLAGS - flags_in(text) == set()
+    hidden = {n for a in command._actions if a.help == argparse.SUPPRESS for n in a.option_strings}
+    assert flags_of(command) - COMMON_FLAGS - hidden - flags_in(text) == set()
+    assert hidden <= flags_in(
+        read("docs/commands.md").partition("| For | Also |")[2].partition("\n\n")[0]
+    )
 
 
 def test_the_common_flags_are_documented():
@@ -82,6 +86,7 @@ def test_the_common_flags_are_documented():
     "shape",
     [
         api.Outcome,
+        api.Glance,
         api.Change,
         api.SessionSummary,
         api.AuditTrail,

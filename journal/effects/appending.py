@@ -77,7 +77,7 @@ class AppendSteps(Steps[Append]):
     def leftovers(self) -> list[Removal]:
         plain = self.staged(LINES, self.path, self.effect.source)
 
-        def can_go(_: Removal) -> bool:
+        def can_go(_: str) -> bool:
             return may_unlink(self.disk, plain) or self._remade(plain) or self._typed(plain)
 
         return [plain._replace(judge=can_go)]

@@ -45,6 +45,13 @@ def test_after_a_reinstall_doctor_and_repair_ask_for_a_sidebar(ccs, machine, swi
     assert ccs("doctor", "--json").json["findings"] == []
 
 
+def test_with_the_app_but_no_sidebar_doctor_and_repair_advise_the_same(ccs, switched):
+    for sidebar in switched:
+        shutil.rmtree(sidebar.parent)
+    (fix,) = [f["fix"] for f in ccs("doctor", "--json").json["findings"] if "side" in f["kind"]]
+    assert fix in ccs("repair", "--json").json["refusal"]
+
+
 def test_each_step_around_a_renamed_folder_names_the_next(ccs, login):
     renamed = f"{login.old}-2"
     move = "move", "--project", login.old, renamed

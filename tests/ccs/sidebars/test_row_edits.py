@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,10 @@ def test_each_plans_first_repeats_harmlessly_and_is_undone(ccs, command):
     again = ("retitle", "--only", "café", *command[3:]) if command is RETITLE else command
     assert ccs(*again, "--apply", "--json").json["result"] == "nothing_to_do"
     ccs.applied("undo")
-    assert snapshot(ccs.home) == before
+    after = snapshot(ccs.home)
+    # A transcript only ever grows, so it gets its title back by another line.
+    grown = [Path(path).stem for path in after | before if after.get(path) != before.get(path)]
+    assert grown == [made_up_id("login")] * (command is RETITLE)
 
 
 @pytest.mark.parametrize("command", [REPOINT, NEW_ROW])
@@ -143,5 +147,10 @@ def test_retitle_holds_a_hard_linked_row(ccs, machine, rows):
     assert [fields_of(row)["title"] for row in rows] == ["Café ☕", "login"]
 
 
-def test_retitle_without_a_row_points_to_new_row(ccs):
-    assert "ccs new-row" in ccs.refused("retitle", "--only", RIGHT, "--title", "T")
+def test_retitle_in_a_sidebar_without_its_row_points_to_new_row(ccs):
+    assert "ccs new-row" in ccs.refused("retitle", RIGHT, "T", "--account", name_of("home"))
+
+
+def test_new_row_prints_one_title(ccs):
+    printed = ccs("new-row", RIGHT, "--title", "Mine").out
+    assert set(re.findall("“(.*?)”", printed)) == {"Mine"}
