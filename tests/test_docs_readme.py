@@ -40,8 +40,8 @@ def crash_in_a_move(home):
 
 # Each with what has happened beforehand, and what it must then print.
 READING = {
-    "ccs": (id, "resume"),
-    "claude-code-sessions": (id, "resume"),
+    "ccs": (id, "3 Claude Code sessions"),
+    "claude-code-sessions": (id, "3 Claude Code sessions"),
     "ccs list": (id, LOGIN),
     "ccs resume pool connection": (talk_of_pools, f'["--resume", "{made_up_id("pool")}"]'),
 }
