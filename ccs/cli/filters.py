@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import re
-import time
 from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
-from datetime import date, datetime, timedelta
 
 from ccs import api
 from ccs.cli.command import Option, options, value
-
-_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
+from ccs.views.units import parse_moment
 
 
 def filters_of(args: Namespace) -> api.Filters:
@@ -26,12 +22,8 @@ def sort_by(other: str) -> Option:
 
 
 def _moment(text: str, days_later: int = 0) -> int:
-    """Parse an age, or the local midnight that starts a date, as epoch milliseconds."""
-    with suppress(ValueError, OverflowError, OSError):
-        if age := re.fullmatch(r"(\d+)([hdw])", text.lower()):
-            return round(1000 * (time.time() - int(age[1]) * _SECONDS[age[2]]))
-        day = date.fromisoformat(text) + timedelta(days_later)
-        return round(1000 * datetime(day.year, day.month, day.day).timestamp())
+    if (moment := parse_moment(text, days_later)) is not None:
+        return moment
     raise ArgumentTypeError("give a date such as 2026-03-31, or an age such as 12h, 3d or 2w")
 
 

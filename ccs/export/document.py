@@ -1,6 +1,5 @@
 """What an export says, in either format: cleaned, masked, and with notes on what it lacks."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -14,11 +13,8 @@ from ccs.export.tools import ShownCall, shown
 from ccs.find.listing import SessionSummary
 from ccs.find.threads import Reading, Turn
 from ccs.messages import count
+from ccs.messages.printable import printable
 
-_COLOUR = re.compile(r"\x1b\[[0-9;:]{0,40}[mK]")
-_LINE_END = re.compile("\r\n?|[\u2028\u2029]")
-# Control characters but tab and newline, bidirectional overrides, and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SPEAKERS = {"user": "User", "assistant": "Claude", "summary": "Summary"}
 
 
@@ -62,7 +58,7 @@ class Document:
 
     def _clean(self, text: str) -> str:
         # Colours go first: one in the middle of a key, as grep puts it, would hide its shape.
-        text = _UNPRINTABLE.sub("\ufffd", _LINE_END.sub("\n", _COLOUR.sub("", text)))
+        text = printable(text)
         return self._masker.masked(text) if self._masker else text
 
     @property

@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
 
 _LONGEST = 100_000  # characters; the parser needs far more memory than its text
 _LONGEST_CODE, _LONGEST_CODE_LINE = 30_000, 1_000  # Pygments promises nothing about its time
@@ -52,6 +56,14 @@ def has_all_of(text: str, shown: str) -> bool:
 def can_be_highlighted(code: str) -> bool:
     """Whether it is small enough for a lexer."""
     return len(code) <= _LONGEST_CODE and max(map(len, code.split("\n"))) <= _LONGEST_CODE_LINE
+
+
+@lru_cache(maxsize=100)
+def lexer_for(language: str) -> Lexer | None:
+    """The lexer for a code block's language, if Pygments has one."""
+    with suppress(ClassNotFound):
+        return get_lexer_by_name(language, stripnl=False)
+    return None
 
 
 def _leaves(tokens: Sequence[Token]) -> Iterator[Token]:

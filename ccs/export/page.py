@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from html import escape
 from importlib.resources import files
 
@@ -12,9 +10,6 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 
 from ccs.export import markup
 from ccs.export.document import Document
@@ -88,20 +83,13 @@ def _code(code: str, language: str) -> str:
         return (
             f'<pre class="diff"><code>{"".join(map(_diff_line, code.splitlines()))}</code></pre>\n'
         )
-    lexer = _lexer(language) if language and markup.can_be_highlighted(code) else None
+    lexer = markup.lexer_for(language) if language and markup.can_be_highlighted(code) else None
     body = highlight(code, lexer, _SPANS) if lexer else escape(code)
     return f"<pre><code>{body}</code></pre>\n"
 
 
 def _diff_line(line: str) -> str:
     return f'<span class="{_CHANGES.get(line[:1], "unchanged")}">{escape(line)}\n</span>'
-
-
-@lru_cache(maxsize=100)
-def _lexer(language: str) -> Lexer | None:
-    with suppress(ClassNotFound):
-        return get_lexer_by_name(language, stripnl=False)
-    return None
 
 
 class _Renderer(RendererHTML):
