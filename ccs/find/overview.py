@@ -13,6 +13,8 @@ class Overview(Struct):
     sidebars: list[SidebarSummary]  # without the empty folders that the app never shows
     warnings: list[str]
     searched: list[str]  # the folders that were read
+    profiles: list[str] = []  # by name
+    changeable_profiles: list[str] = []  # those that a session can be moved to
 
 
 def overview(workspace: Workspace) -> Overview:
@@ -22,4 +24,7 @@ def overview(workspace: Workspace) -> Overview:
     described = describe_sidebars(survey, shown_only=True)
     sidebars = msgspec.convert(described, list[SidebarSummary], from_attributes=True)
     warnings = [*backup_warnings(workspace, survey), *warnings_of(survey)]
-    return Overview(sessions, sidebars, warnings, workspace.locations.claude_folders)
+    profiles = list(dict.fromkeys(each.name for each in survey.profiles))
+    changeable = [each.name for each in survey.profiles if not each.is_read_only]
+    searched = workspace.locations.claude_folders
+    return Overview(sessions, sidebars, warnings, searched, profiles, changeable)

@@ -1,14 +1,19 @@
 from collections.abc import Callable, Hashable, Sequence
+from html import escape
 from typing import Any, NamedTuple
 
 from PySide6 import QtCore
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTableView
+
+from ccs.messages.printable import printable
 
 Index = QModelIndex | QtCore.QPersistentModelIndex
 _ROOT = QModelIndex()
 _TEXT = Qt.ItemDataRole.DisplayRole.value
+_TIP = Qt.ItemDataRole.ToolTipRole.value
+_FIRST_COLUMN_DIGITS = 40  # the room that optional columns leave it
 _Flag = QItemSelectionModel.SelectionFlag
 
 
@@ -19,6 +24,8 @@ class Column(NamedTuple):
     text: Callable[[Any], str]
     width: int | None = None  # in widths of a digit; None shares the spare room
     order: Callable[[Any], Any] | None = None  # the sort key; by default, the text
+    tip: Callable[[Any], str] | None = None  # what pointing at a cell says
+    optional: bool = False  # it is hidden when it would crowd the first column
 
 
 class _Model(QtCore.QAbstractTableModel):
@@ -32,9 +39,14 @@ class _Model(QtCore.QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = _TEXT) -> str | None:
-        if role != _TEXT:
+        if role != _TEXT and role != _TIP:
             return None
-        return " ".join(self.columns[index.column()].text(self.items[index.row()]).split())
+        column, item = self.columns[index.column()], self.items[index.row()]
+        if role == _TEXT:
+            return " ".join(printable(column.text(item)).split())
+        # Qt reads a tooltip as HTML if it looks like any.
+        tip = column.tip and escape(printable(column.tip(item)))
+        return f'<p style="white-space: pre-wrap">{tip}</p>' if tip else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
         named = role == _TEXT and orientation == Qt.Orientation.Horizontal
@@ -99,6 +111,22 @@ class Table(QTableView):
             )
             if column.width:
                 header.resizeSection(number, digit * column.width + 16)
+        self._hide_what_crowds()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._hide_what_crowds()
+
+    def _hide_what_crowds(self) -> None:
+        """Hide optional columns, from the left, until the first column has its room."""
+        digit, columns = self.fontMetrics().horizontalAdvance("0"), self._model.columns
+        widths = [digit * each.width + 16 if each.width else 0 for each in columns]
+        # Not the viewport's width, which changes as a filter makes the scroll bar come and go.
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - sum(widths)
+        for number, column in enumerate(columns):
+            crowds = column.optional and room < digit * _FIRST_COLUMN_DIGITS
+            self.setColumnHidden(number, crowds)
+            room += widths[number] * crowds
 
     def narrow_by(self, narrow: Callable[[list[Any]], list[Any]]) -> None:
         """Set the filter: a function from all the items to those to show."""

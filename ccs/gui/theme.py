@@ -30,6 +30,9 @@ QPushButton#primary:hover { background: #285fa8; }
 QPushButton#primary:focus { border-color: palette(text); }
 QPushButton:disabled { background: transparent; border-color: rgba(128, 128, 128, 50); }
 QSplitter::handle { background: transparent; }
+QPushButton:checked { background: rgba(128, 128, 128, 90); }
+QTextEdit { border: 1px solid rgba(128, 128, 128, 70); }
+QTextEdit:focus { border-color: palette(highlight); }
 """
 
 

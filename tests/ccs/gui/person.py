@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QPlainTextEdit,
+    QTextEdit,
 )
 
 from ccs.gui.table import Table
@@ -38,7 +39,8 @@ class Person:
     @property
     def sees(self):
         texts = [label.text() for label in self.visible(QLabel)]
-        return "\n".join(texts + [box.toPlainText() for box in self.visible(QPlainTextEdit)])
+        boxes = self.visible(QPlainTextEdit) + self.visible(QTextEdit)
+        return "\n".join(texts + [box.toPlainText() for box in boxes])
 
     @property
     def rows(self):

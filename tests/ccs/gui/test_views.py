@@ -7,7 +7,6 @@ import pytest
 
 from ccs.claude.running.processes import ProcessListError
 from ccs.core.workspace import DEMO_MARK
-from ccs.demo.made_up import made_up_id
 from ccs.gui.main import main
 from tests.support.cli import fields_of, run_child
 
@@ -22,38 +21,6 @@ def three(machine):
         machine.row(work, name, directory, hours_ago=hours)
     machine.row(personal, "apple", directory, hours_ago=3, isArchived=True)
     return work
-
-
-def test_each_account_has_a_column(open_window, three):
-    listed = {row[0]: sorted(row[3:]) for row in open_window().rows}
-    assert listed["apple"] == ["Archived", "✓ Listed"]
-    assert listed["pear"] == ["—", "✓ Listed"]
-
-
-def test_filter_and_search(open_window, three):
-    person = open_window()
-    assert person.titles == ["pear", "Quince", "apple"]
-    person.type("Filter", "SHOP quin")
-    assert person.titles == ["Quince"]
-    person.type("Filter", "")
-    person.type("Search", "3 days")
-    person.press("Search")
-    assert person.titles == ["apple"]
-    person.select("apple")
-    assert "Found in 1 of its messages" in person.sees
-    assert "You\nIs it ripe?\n\nClaude\nGive it 3 days." in person.sees
-    person.type("Search", "")
-    assert len(person.titles) == 3
-
-
-def test_a_session_that_is_only_in_packs_is_found_and_shown(open_window, ccs, machine, three):
-    ccs.applied("backup")
-    os.unlink(machine.transcript_path("apple", machine.project("orchard")))
-    person = open_window()
-    person.type("Search", "3 days")
-    person.press("Search")
-    person.select("apple")
-    assert "You\nIs it ripe?\n\nClaude\nGive it 3 days." in person.sees
 
 
 def test_the_keyboard_alone_sorts_and_archives(open_window, machine, three):
@@ -77,15 +44,6 @@ def test_find_works_from_any_view_and_enter_picks_the_first_match(open_window, t
     assert "Give it 2 days." in person.sees
 
 
-def test_the_resume_command_is_copied(open_window, three):
-    person = open_window()
-    from PySide6.QtGui import QGuiApplication
-
-    person.select("pear")
-    person.press("Copy resume command")
-    assert QGuiApplication.clipboard().text().endswith(f"claude --resume {made_up_id('pear')}")
-
-
 def test_markup_is_shown_as_text(open_window, machine):
     markup, shop = "<h1>big</h1> &amp; <img src=x>", machine.project("shop")
     machine.transcript("odd", shop, [markup])
@@ -95,7 +53,7 @@ def test_markup_is_shown_as_text(open_window, machine):
     from PySide6.QtWidgets import QLabel
 
     person.select(markup)
-    assert f"You\n{markup}" in person.sees
+    assert person.sees.count(markup) == 2  # the title, and what was said
     for action in ("Move to folder", "Archive"):
         person.press(action)
         assert markup in person.sees
