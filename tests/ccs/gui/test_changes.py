@@ -323,14 +323,6 @@ def test_advice_names_the_windows_controls_and_not_flags(open_window, machine, s
     assert "--" not in person.sees.replace(machine.home, "")
 
 
-def test_advice_with_no_control_says_that_it_is_for_a_terminal(open_window, machine, sides):
-    machine.transcript("lost", sides.shop)
-    person = open_window()
-    person.select("Tell me about lost")
-    person.press("Rename", "Continue")
-    assert "--title TITLE` (in a terminal) makes one." in person.sees
-
-
 def test_a_mirror_is_not_sent_to_the_box_of_a_sync(open_window, machine, sides):
     for name in ("alpha", "beta"):
         machine.row(sides.personal, name, sides.shop, title=f"{name}, renamed")

@@ -122,3 +122,14 @@ def test_several_sessions_move_with_one_undo(open_window, machine):
     person.press("Undo")
     person.apply()
     assert all(path.exists() for path in paths)
+
+
+def test_a_session_that_no_account_lists_is_renamed(open_window, talk):
+    path = talk.exchange(1).save()
+    before, person = path.read_bytes(), open_window()
+    person.select("ask 1")
+    person.press("Rename")
+    person.type("The new title", "Tea")
+    person.press("Continue")
+    person.apply()
+    assert person.titles == ["Tea"] and path.read_bytes().startswith(before)
