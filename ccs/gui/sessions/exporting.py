@@ -34,7 +34,7 @@ def ask_to_export(parent: QWidget, desk: Desk, session: api.SessionSummary, file
 
     def save() -> None:
         path, (ending, tools) = dialog.selectedFiles()[0], _KINDS[dialog.selectedNameFilter()]
-        if not re.search(r"\.[A-Za-z]+$", path):
+        if not path.lower().endswith((".html", ".htm", ".md")):
             path += f".{ending}"
 
         def write() -> api.Export:

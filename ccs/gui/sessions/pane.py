@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QFontDatabase, QImage, QTextCharFormat, QTextC
 from PySide6.QtWidgets import QTextEdit
 
 _MOST_MARKS = 500
+_NOT_SAID = 1  # the user state of a block that the window wrote, in which nothing is marked
 _SHEET = """
 p, ul, table {{ margin-top: 6px; margin-bottom: 6px; }}
 ol {{ margin-top: 2px; margin-bottom: 2px; }}
@@ -22,6 +23,7 @@ blockquote {{ margin-left: 18px; color: {quiet}; }}
 .about, .language {{ color: {quiet}; margin-top: 0; margin-bottom: 2px; }}
 .language {{ font-size: small; }}
 .speaker {{ margin-top: 14px; margin-bottom: 0; }}
+.title, .about, .speaker {{ -qt-user-state: {not_said}; }}
 .user {{ color: {blue}; font-weight: 600; }}
 .other {{ color: {orange}; font-weight: 600; }}
 .quiet {{ color: {quiet}; }}
@@ -75,7 +77,8 @@ class Pane(QTextEdit):
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
         self.setExtraSelections([])
         self._marks, self._current = [], -1
-        self.document().setDefaultStyleSheet(_SHEET.format(fixed=fixed, **colours))
+        sheet = _SHEET.format(fixed=fixed, not_said=_NOT_SAID, **colours)
+        self.document().setDefaultStyleSheet(sheet)
         self.setHtml(html)
         if phrases:
             self._find(phrases)
@@ -104,9 +107,10 @@ class Pane(QTextEdit):
     def _find(self, phrases: Sequence[str]) -> None:
         spelt = (r"\s+".join(map(QRegularExpression.escape, each.split())) for each in phrases)
         pattern, document = QRegularExpression("|".join(spelt)), self.document()
-        cursor = document.find(pattern, document.firstBlock().length())  # after the title
+        cursor = document.find(pattern)
         while not cursor.isNull() and len(self._marks) < _MOST_MARKS:
-            self._marks.append(cursor)
+            if cursor.block().userState() != _NOT_SAID:
+                self._marks.append(cursor)
             cursor = document.find(pattern, cursor)
 
     def _paint_marks(self) -> None:

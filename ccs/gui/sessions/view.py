@@ -173,7 +173,8 @@ class SessionsPage(Page):
         if search and not search.passing:
             return "No session passes the filters. Change them, or press Clear filters."
         if not (search and search.request.phrases):
-            return "No title or folder has that. Press Enter to search what was said."
+            among = " among those that pass the filters" if search else ""
+            return f"No title or folder{among} has that. Press Enter to search what was said."
         said = ["Nothing found."]
         if search.nearest:
             said.append(f"Did you mean {' and '.join(map(quoted, search.nearest.values()))}?")

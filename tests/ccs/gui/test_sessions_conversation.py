@@ -92,6 +92,14 @@ def test_a_huge_message_comes_in_parts_and_a_search_goes_to_each_match(read):
         person.press("Next match")
 
 
+def test_only_what_was_said_is_marked(read):
+    person, pane = read("Ask claude about the shop", title="Claude's shop")
+    person.type("Search", "CLAUDE shop")
+    person.press("Search")
+    lines = [mark.cursor.block().text() for mark in pane.extraSelections()]
+    assert lines == ["Claude's shop"] * 2 + ["Ask claude about the shop"] * 2
+
+
 def test_a_table_of_mostly_empty_cells_is_not_laid_out(read):
     table = "|a" * 50 + "|\n" + "|-" * 50 + "|\n" + "|x|\n" * 50
     assert table.strip() in read(table)[1].toPlainText()
