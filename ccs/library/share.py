@@ -103,8 +103,9 @@ def _plan(
     packer, older = Packer(plan, survey, library, settings), []
     publisher = Publisher(packer)
     for session in survey.changeable.sessions:
-        # A session that this plan imports into is published by the next run, whole.
-        if session.transcript and session.id not in importing:
+        if session.id in importing:  # it is published by the next run, whole
+            _note_own_turns(plan, library, session)
+        elif session.transcript:
             if skip := selection.reason_not_to_publish(session, publisher):
                 plan.skipped[skip] += 1
                 older += [session] * (skip == "older")
@@ -117,6 +118,16 @@ def _plan(
     for path in library.store.conflict_copies:
         plan.note(f"A sync client's conflict copy is passed over: {path}")
     return plan
+
+
+def _note_own_turns(plan: Plan, library: Library, session: Session) -> None:
+    spoke = session.transcript.facts.last_message_at if session.transcript else None
+    copies = library.by_session.get(session.id, [])
+    if spoke and all(copy.record.last_used < spoke for copy in copies):
+        again = suggest("share", apply=True)
+        plan.note(
+            f"{session.label} also has newer turns here. To publish them, repeat " + again + "."
+        )
 
 
 def _import(
