@@ -10,7 +10,7 @@ from ccs.claude.desktop.sidebars import UUID, Sidebar
 from ccs.claude.profile import Profile
 from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
-from ccs.messages import NO_SIDEBAR, SEE_LIST, Refusal, count, quoted, refuse, short, suggest
+from ccs.messages import NO_SIDEBAR, SEE_LIST, Refusal, Words, count, quoted, refuse, short, suggest
 
 _MOST_CANDIDATES = 15
 
@@ -149,9 +149,9 @@ def choose_sidebar(survey: Survey, text: str, or_among: Sequence[Sidebar] = ()) 
     if not among:
         raise Refusal(NO_SIDEBAR)
     problem = f"matches {len(found)} sidebars" if found else "matches no sidebar"
+    message: Words = f"{quoted(text) if text.strip() else 'A blank name'} {problem}."
     if "@" in text and not found and any(s.account not in survey.emails for s in among):
-        problem += ". An email is known only if ccs has run while that account was signed in"
-    message = f"{quoted(text) if text.strip() else 'A blank name'} {problem}."
+        message += " An email is known only once " + suggest("accounts") + " has seen it signed in."
     choices = [describe_sidebar(survey, sidebar) for sidebar in found or among]
     raise refuse("ambiguous" if found else "not_found", message, "Name one of these", among=choices)
 

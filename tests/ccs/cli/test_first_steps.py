@@ -28,7 +28,7 @@ def test_a_sync_out_of_the_emptier_sidebar_shows_the_other_direction(ccs, switch
 
 
 def test_an_email_that_was_never_seen_is_explained(ccs, switched):
-    assert "only if ccs has run while" in ccs.refused("sync", "--from", "work@example.com")
+    assert "has seen it signed in" in ccs.refused("sync", "--from", "work@example.com")
     assert "email is known" not in ccs.refused("sync", "--from", "nonsense")
 
 
