@@ -64,6 +64,10 @@ OPERATIONS = {
     "repoint": [("repoint", "one", "two", "play")],
     "new-row": [("new_row", "two", "play")],
     "retitle": [("retitle", "one", "cut \ud83d")],
+    "retitle with a turn before recovery": [
+        ("retitle", "one", "mine", Trouble(between=CarriesOn("one")))
+    ],
+    "undo of a retitle": [("retitle", "one", "mine"), ("undo",)],
     "move --project": [*USED, RENAME],
     "move --project, with a prompt before recovery": [*USED, (*RENAME, Trouble(between=Types()))],
     "move --project, with a turn before recovery": [

@@ -173,3 +173,30 @@ def test_all_of_it_works_after_a_rename_and_after_one_undo(tmp_path):
     assert str(new) not in (ann.home / ".claude.json").read_text()
     ann.finds_everything_in(old, [FIRST, "Typed in the store"], "Back in the shop")
     assert not new.exists()
+
+
+def test_retitle_names_a_session_for_the_real_picker(tmp_path):
+    person = Person(tmp_path.resolve())
+    (project := person.home / "shop").mkdir()
+    with person.sitting_in(project) as terminal:
+        terminal.shows("trust this folder")
+        person.choose("Down", "Yes")
+        terminal.shows("accept edits on")
+        person.say(FIRST)
+        person.enter("/rename Inside")  # which also saves the title in a file of its own
+        terminal.shows("renamed")
+
+    for command, title in (
+        (("retitle", "Inside", "Café outside"), "Café outside"),
+        (["undo"], "Inside"),
+    ):
+        person.ccs.applied(*command)
+        with person.sitting_in(project) as terminal:
+            terminal.shows("accept edits on")
+            person.enter("/resume")
+            terminal.shows("Resume session")
+            person.choose("Down", title)
+            terminal.shows(FIRST)
+            person.say(f"Go on as {len(title)}")
+        assert FIRST in person.last_turn().prompts[0]
+        assert person.ccs("list", "--json").json[0]["title"] == title

@@ -50,7 +50,7 @@ def test_a_change_looks_at_no_more_after_more_operations(tmp_path, kind):
         desk.sidebar("other")
         desk.transcript("unlisted", desk.shop)
         for number in range(operations):
-            desk.ccs.applied("retitle", "--only", "login", "--title", f"title {number}")
+            desk.ccs.applied("retitle", "login", f"login {number}")
         workspace = api.Workspace(desk.home, disk=(disk := CountingDisk()))
         assert api.apply(workspace, PLANNERS[kind](workspace)).result == "completed"
         return disk.looks

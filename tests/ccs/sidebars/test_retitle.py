@@ -10,6 +10,7 @@ import pytest
 from ccs import api
 from ccs.claude.transcript.facts import WINDOW
 from ccs.demo.made_up import made_up_id
+from tests.ccs.library.share_support import said, shared_pair
 from tests.ccs.move.test_move_refusals import run_cli_on
 from tests.ccs.only_copy.test_days_later import private_files, recover
 from tests.support.cli import fields_of
@@ -114,3 +115,14 @@ def test_a_copy_without_the_title_is_no_keeper(ccs, machine, transcript):
     machine.write(machine.transcript_path("login", machine.project("shop")), plain)
     ccs("repair", "--apply")
     assert any(b"Mine" in path.read_bytes() for path in Path(machine.config).rglob("*.jsonl"))
+
+
+def test_a_title_given_on_one_machine_does_not_part_it_from_the_other(tmp_path):
+    desk, lap = shared_pair(tmp_path)
+    desk.ccs.applied("retitle", "login", "Mine")
+    lap.say("More", "Done")
+    desk.share()
+    assert "newer turns here" in lap.share()["notes"][0]
+    assert lap.share()["notes"] == desk.share()["notes"] == []
+    assert said(desk.login) == said(lap.login) and "More" in said(desk.login)
+    assert api.list_sessions(api.Workspace(desk.home)).sessions[0].title == "Mine"
