@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from ccs.library.backup.automatic import publish_turn
     from ccs.library.backup.planner import BackupOptions, plan_backup
     from ccs.library.backup.restoring import RestoreOptions, plan_restore_backup
+    from ccs.library.backup.state import BackupState, backup_state
     from ccs.library.backup.verifying import Damage, Verification, verify_backup
     from ccs.library.hook import plan_hook
     from ccs.library.importing.restore import plan_restore

@@ -1,6 +1,7 @@
 """`ccs doctor` and `ccs repair`: every check, and every mend, in order."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from ccs.claude.desktop.sidebars import Sidebar
 from ccs.claude.survey import Survey
@@ -21,6 +22,7 @@ from ccs.doctor import (
     threads,
     unlisted,
 )
+from ccs.doctor.checkup.narrowing import Mend, mend_only
 from ccs.doctor.findings import Checkup, Diagnosis, Finding, Mending
 from ccs.doctor.leftover_search import left_behind
 from ccs.library.backup.health import trouble
@@ -49,7 +51,12 @@ CHECKS: tuple[Callable[[Checkup], Iterable[Diagnosis]], ...] = (
     unlisted.check,
 )
 # These need nobody to be signed in, so `doctor` plans them too, to learn what they cannot mend.
-MENDS: tuple[Callable[[Mending], None], ...] = (leftovers.mend, rows.mend, misfiled.mend)
+# Beside each are the kinds of finding that it cures.
+MENDS: tuple[tuple[Mend, list[str]], ...] = (
+    (leftovers.mend, ["private_file", "unrecorded_copy", "transcript_gone"]),
+    (rows.mend, ["damaged_row", "listed_twice"]),
+    (misfiled.mend, ["duplicate_transcript", "misfiled_transcript"]),
+)
 
 
 def diagnose(workspace: Workspace, progress: Progress = quiet) -> list[Diagnosis]:
@@ -85,17 +92,36 @@ def plan_repair(
     live: str | None = None,
     include_cli: bool = False,
     progress: Progress = quiet,
+    findings: Sequence[Diagnosis] | None = None,
 ) -> Plan:
-    """Plan one operation that mends all it can. New rows go to `store`, or the signed-in one."""
+    """Plan one operation that mends all it can, or just these `findings` of `diagnose`.
+
+    New rows go to `store`, or the signed-in sidebar.
+    """
     survey = survey_to_change(workspace)
     checkup = _begin(workspace, survey, workspace.journal().unfinished(), progress, thorough=True)
     settings = checkup.settings
     named = [] if store is None else [require_writable(choose_sidebar(survey, store))]
-    mending = _mend(checkup, named or survey.sidebars)
-    lost_transcripts.mend(mending, settings.maps)
-    threads.mend(mending)
-    unlisted.mend(mending, store, live, include_cli)
-    lost_folders.advise(mending)
+    mending = Mending(checkup, named or survey.sidebars)
+
+    def list_again(mending: Mending) -> None:
+        if findings is not None:
+            chosen = {each.session_id for each in findings}
+            mending.unlisted = [each for each in mending.unlisted if each.id in chosen]
+        unlisted.mend(mending, store, live, include_cli)
+
+    mends: tuple[tuple[Mend, list[str]], ...] = (
+        *MENDS,
+        (partial(lost_transcripts.mend, maps=settings.maps), ["transcript_gone"]),
+        (threads.mend, ["broken_thread"]),
+        (list_again, ["unlisted_session"]),
+        (lost_folders.advise, []),
+    )
+    if findings is None:
+        for mend, _ in mends:
+            mend(mending)
+    else:
+        mend_only(mending, mends, findings)
     plan = mending.plan
     if plan.groups:
         plan.summary = f"Repair {count(len(plan.groups), 'problem')}"
@@ -124,7 +150,7 @@ def _begin(
 
 def _mend(checkup: Checkup, sidebars: Sequence[Sidebar]) -> Mending:
     mending = Mending(checkup, sidebars)
-    for mend in MENDS:
+    for mend, _ in MENDS:
         mend(mending)
     return mending
 
