@@ -1,11 +1,15 @@
+from typing import NamedTuple
+
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from ccs import api
+from ccs.gui.advice import BOXES
+from ccs.gui.cards import Scroller, Slot, titled
 from ccs.gui.page import Desk, Page
+from ccs.gui.profiles import profiles_card
 from ccs.gui.questions import list_sidebars
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import button, card, column, entry, form, heading, label, row
-from ccs.gui.wording import BOXES
 from ccs.messages import count
 
 _MIRROR = (
@@ -13,26 +17,36 @@ _MIRROR = (
     "ones to each list, and removes nothing."
 )
 _TOO_FEW = "Sign in to each account in the desktop app once, and it appears here."
+_MOST_ROWS = 8
+
+
+class _Found(NamedTuple):
+    sidebars: list[api.SidebarSummary]
+    dispute: api.Dispute | None
+    profiles: api.ProfileList
+    has_app: bool
+
+
+def _read(workspace: api.Workspace) -> _Found:
+    sidebars, dispute = api.overview(workspace).sidebars, api.identity_dispute(workspace)
+    return _Found(sidebars, dispute, api.profiles(workspace), workspace.has_app)
 
 
 class AccountsPage(Page):
-    """The Accounts view: lists the sidebars, and mirrors them all or syncs one to another."""
+    """The Accounts view: the desktop app's accounts, if it has any, and the profiles."""
 
     title = "Accounts"
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        mirror = button(
-            "&Show all my sessions in every account",
-            lambda: desk.change(api.plan_mirror),
-            primary=True,
-        )
+        self._listed: api.ProfileList | None = None
+        mirror = button("&Show all my sessions in every account", self._mirror, primary=True)
+        self._mirror_updates = QCheckBox(BOXES["mirror_update"])
         self.dispute = label()
         settle = button("Say &which…", lambda: desk.ask_which_account(self._answered))
         question = row(self.dispute, settle)
         question.setStretch(0, 1)
         self._disputed = card(question, notice=True)
-        self._disputed.hide()
         self.table = Table("Accounts", lambda sidebar: sidebar.path)
         self.source, self.target = QComboBox(), QComboBox()
         self.source.activated.connect(lambda: _keep_apart(self.source, self.target))
@@ -50,16 +64,29 @@ class AccountsPage(Page):
         ends = form({"&From": self.source, "&To": self.target, "Title &contains": self.only})
         sync = row(button("S&ync…", self._sync), None)
         self._one_way = card(heading("Sync one way"), ends, self.update_rows, refinements, sync)
-        first = card(label(_MIRROR), row(mirror, None))
-        self.lay_out(first, self._disputed, self.table, self._one_way)
+        self._about, self._mirroring, self._profiles = label(quiet=True), Slot(), Slot()
+        self._mirroring.show_parts(self._mirror_updates, row(mirror, None))
+        self._app = card(titled("In the desktop app", self._about), self.table, self._mirroring)
+        cards = Scroller("Accounts and profiles")
+        cards.show_parts(self._disputed, self._app, self._profiles, self._one_way, None)
+        for hidden in (self._disputed, self._app, self._one_way):
+            hidden.hide()
+        self.lay_out(cards)
 
     def refresh(self) -> None:
-        self.desk.read(
-            lambda workspace: (api.overview(workspace).sidebars, api.identity_dispute(workspace)),
-            lambda found: self._fill(*found),
-        )
+        self.desk.read(_read, self._fill)
 
-    def _fill(self, sidebars: list[api.SidebarSummary], dispute: api.Dispute | None) -> None:
+    def _fill(self, found: _Found) -> None:
+        sidebars, dispute, profiles, has_app = found
+        self._app.setVisible(has_app)
+        self._fill_app(sidebars, dispute)
+        if profiles != self._listed:  # or else the focus is kept
+            self._listed = profiles
+            self._profiles.show_parts(profiles_card(self.desk, profiles))
+        tally = [count(len(sidebars), "account")] * has_app
+        self.summary.setText(" and ".join([*tally, count(len(profiles.profiles), "profile")]))
+
+    def _fill_app(self, sidebars: list[api.SidebarSummary], dispute: api.Dispute | None) -> None:
         answer = self.desk.answer_to(dispute)
 
         def state(sidebar: api.SidebarSummary) -> str:
@@ -79,10 +106,12 @@ class AccountsPage(Page):
         list_sidebars(self.source, sorted(sidebars, key=lambda s: (not s.signed_in, -s.rows)))
         list_sidebars(self.target, sidebars)
         _keep_apart(self.source, self.target)
-        self._one_way.setEnabled(len(sidebars) > 1)
-        self.summary.setText(
-            count(len(sidebars), "account") + ("" if len(sidebars) > 1 else f". {_TOO_FEW}")
-        )
+        self.table.setVisible(bool(sidebars))
+        rows = self.table.verticalHeader().defaultSectionSize() * min(len(sidebars), _MOST_ROWS)
+        self.table.setFixedHeight(self.table.horizontalHeader().sizeHint().height() + rows + 4)
+        self._one_way.setVisible(len(sidebars) > 1)
+        self._mirroring.setVisible(len(sidebars) > 1)
+        self._about.setText(_MIRROR if len(sidebars) > 1 else _TOO_FEW)
         self.dispute.setText(
             "Claude's files disagree on who is signed in. "
             + ("ccs goes by your answer." if answer else "Which account does the app show?")
@@ -92,6 +121,10 @@ class AccountsPage(Page):
     def _answered(self, live: str | None) -> None:
         self.source.setCurrentIndex(max(self.source.findData(live), 0))
         self.refresh()
+
+    def _mirror(self) -> None:
+        options = api.MirrorOptions(update=self._mirror_updates.isChecked())
+        self.desk.change(lambda workspace: api.plan_mirror(workspace, options))
 
     def _sync(self) -> None:
         update = self.update_rows.isChecked()

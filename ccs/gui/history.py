@@ -9,6 +9,7 @@ from ccs import api
 from ccs.gui.page import Desk, Page
 from ccs.gui.table import Column, Table
 from ccs.gui.widgets import Reader, button, column, moment, row, split
+from ccs.gui.wording import IN_WINDOW
 from ccs.messages import count
 from ccs.views.lines import GAP, Line, change_lines, held_lines
 
@@ -77,8 +78,11 @@ class HistoryPage(Page):
             return
         self.timeline.show_phases([(event.phase, event.at) for event in trail.events])
         lines: list[Line] = [("strong", trail.summary), ("quiet", f"Operation {trail.op_id}")]
-        lines += [("plain", text) for text in (trail.reason, *trail.notes) if text]
-        lines += [GAP, *held_lines(trail.held), *change_lines(trail.changes, True, aligned=False)]
+        # A log has its notes as the command line words them.
+        notes = map(IN_WINDOW.text, (trail.reason, *trail.notes))
+        held = [api.Held(each.subject, IN_WINDOW.text(each.why)) for each in trail.held]
+        lines += [("plain", note) for note in notes if note]
+        lines += [GAP, *held_lines(held), *change_lines(trail.changes, True, aligned=False)]
         self.changes.show_lines(lines)
 
     def _plan_undo(self) -> None:

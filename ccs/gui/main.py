@@ -1,9 +1,9 @@
 """The command line of `ccs-gui`. It needs Qt only to open the window."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
-from functools import partial
 
 from ccs import api
 from ccs.messages import user_shell
@@ -12,14 +12,17 @@ from ccs.messages import user_shell
 def main(argv: Sequence[str] | None = None) -> int:
     """Open the window, or install or remove its shortcut, and return the exit code."""
     args = _parser().parse_args(argv)
-    open_workspace = partial(api.Workspace, args.home, args.data_dir)
+    is_for_a_shortcut = args.install_shortcut or args.remove_shortcut
     try:
-        workspace = open_workspace()
-        if args.install_shortcut or args.remove_shortcut:
+        workspace = api.Workspace(args.home, args.data_dir)
+        if is_for_a_shortcut:
             print(_change_shortcut(workspace, args.install_shortcut))
             return 0
     except (api.Refusal, OSError) as error:
-        return _fail(str(error))
+        if is_for_a_shortcut or not _has_a_display():
+            return _fail(str(error))
+        if sys.stderr:  # the window says it too, since a shortcut has no terminal
+            _fail(str(error))
     try:
         from ccs.gui.window import run
     except ImportError as error:
@@ -28,7 +31,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"The window needs Qt, which did not load ({error}). Install ccs with its extra, "
             f"ccs-journal[gui], or add Qt to this copy:\n  {install}"
         )
-    return run(open_workspace, args.data_dir)
+    return run(args.home, args.data_dir)
+
+
+def _has_a_display() -> bool:
+    """Without one, Qt would abort."""
+    named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+    return named or sys.platform in ("win32", "darwin")
 
 
 def _parser() -> argparse.ArgumentParser:

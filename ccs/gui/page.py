@@ -1,4 +1,4 @@
-"""What the five views share: the `Desk` through which they call the API, and their base class."""
+"""What the views share: the `Desk` through which they call the API, and their base class."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -21,6 +21,8 @@ class Desk(QObject):
 
     failed = Signal(str)
     settled = Signal(bool)
+    view_wanted = Signal(str)  # by its title
+    session_wanted = Signal(str)  # by its id
 
     def __init__(
         self, window: QWidget, open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str]
@@ -29,7 +31,7 @@ class Desk(QObject):
         self._open_workspace, self.data_dirs = open_workspace, data_dirs
         self.lane = Lane(self)  # reads and changes share it, so that no view sees half a change
         self.review: Review | None = None
-        self._window = window
+        self.window = window
         self._answer: tuple[api.Dispute, str] | None = None
 
     def open_workspace(self) -> api.Workspace:
@@ -51,7 +53,7 @@ class Desk(QObject):
         # A job may still report to the earlier review, so its deletion queues behind all jobs.
         if earlier := self.review:
             self.lane.run(lambda: None, lambda _: earlier.deleteLater(), self.failed.emit)
-        self.review = Review(self._window, self.lane, lambda: proposer(self.open_workspace()))
+        self.review = Review(self.window, self.lane, lambda: proposer(self.open_workspace()))
         self.review.settled.connect(self.settled)
         self.review.open()
 
@@ -77,7 +79,7 @@ class Desk(QObject):
             box.setPlaceholderText("Choose an account")
             box.setCurrentIndex(box.findData(self.answer_to(dispute)))
             said = "\n".join(["Claude's files disagree on who is signed in:", *dispute.said])
-            asked = Question(self._window, "Which account does the app show?", said, box, answered)
+            asked = Question(self.window, "Which account does the app show?", said, box, answered)
             asked.proceed.setEnabled(box.currentIndex() >= 0)
             box.currentIndexChanged.connect(lambda: asked.proceed.setEnabled(True))
 
@@ -85,7 +87,7 @@ class Desk(QObject):
 
 
 class Page(QWidget):
-    """The base of the five views: a title and a summary line above the view's own parts."""
+    """The base of the views: a title and a summary line above the view's own parts."""
 
     title = ""
 

@@ -30,6 +30,19 @@ class Question(QDialog):
         if first := self.findChild(QLineEdit) or self.findChild(QComboBox):
             first.setFocus()
 
+    def require(
+        self, *fields: QLineEdit, also: Callable[[], bool] = lambda: True
+    ) -> Callable[[], None]:
+        """Allow Continue only while these are filled in, and `also` holds. Returns that check."""
+
+        def check() -> None:
+            self.proceed.setEnabled(all(field.text().strip() for field in fields) and also())
+
+        for field in fields:
+            field.textChanged.connect(lambda: check())
+        check()
+        return check
+
 
 def list_sidebars(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QComboBox:
     """Fill `box` with the sidebars, each with its path as data, keeping the current choice."""
@@ -41,11 +54,27 @@ def list_sidebars(box: QComboBox, sidebars: Iterable[api.SidebarSummary]) -> QCo
     return box
 
 
-def browse_button(field: QLineEdit) -> QWidget:
+def browse_button(field: QLineEdit, text: str = "&Browse…") -> QWidget:
     """A button that opens a folder chooser, and puts the chosen path into `field`."""
 
     def browse() -> None:
         if folder := QFileDialog.getExistingDirectory(field, "Choose a folder", field.text()):
             field.setText(folder)
 
-    return button("&Browse…", browse)
+    return button(text, browse)
+
+
+def file_button(field: QLineEdit, *, is_new: bool = False) -> QWidget:
+    """A button that opens a file chooser, and puts the chosen path into `field`."""
+
+    def browse() -> None:
+        if is_new:  # the plan refuses a file that exists, so the chooser must not offer to replace
+            never = QFileDialog.Option.DontConfirmOverwrite
+            path, _ = QFileDialog.getSaveFileName(
+                field, "Name the file", field.text(), options=never
+            )
+        else:
+            path, _ = QFileDialog.getOpenFileName(field, "Choose a file", field.text())
+        field.setText(path or field.text())
+
+    return button("&Browse…" if is_new else "&File…", browse)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QProgressBar, QWidget
 
 from ccs import api
 from ccs.gui.widgets import Reader, button, card, column, heading, label, row
+from ccs.gui.wording import IN_WINDOW, in_window
 from ccs.gui.work import Lane
 from ccs.views.lines import files_changed, needs_every_file, outcome_lines
 
@@ -117,7 +118,8 @@ class Review(QDialog):
     ) -> None:
         self._outcome = outcome
         self.state.setText(state)
-        self.refusal.setText(refusal or "")
+        outcome = outcome and in_window(outcome)
+        self.refusal.setText(IN_WINDOW.text(refusal or ""))
         self._refused.setVisible(bool(refusal))
         self.warnings.setText("\n".join(dict.fromkeys(outcome.warnings if outcome else ())))
         self._warned.setVisible(bool(self.warnings.text()))
@@ -133,5 +135,5 @@ class Review(QDialog):
         self._show_body()
 
     def _show_body(self) -> None:
-        outcome, every_file = self._outcome, self._files.isChecked()
+        outcome, every_file = self._outcome and in_window(self._outcome), self._files.isChecked()
         self.body.show_lines(outcome_lines(outcome, every_file, window=True) if outcome else ())

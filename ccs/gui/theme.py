@@ -10,6 +10,14 @@ _SHEET = """
 #card { background: palette(base); border: 1px solid rgba(128, 128, 128, 70); border-radius: 8px; }
 #notice { background: rgba(230, 160, 30, 45); border: 1px solid rgba(230, 160, 30, 130);
     border-radius: 8px; }
+#pressing { background: palette(base); border: 1px solid rgba(128, 128, 128, 70);
+    border-left: 4px solid #f0b13c; border-radius: 8px; }
+QScrollArea, #scrolled { background: transparent; border: none; }
+#cardbar:vertical { background: transparent; width: 16px; margin-left: 8px; }
+#cardbar::handle:vertical { background: rgba(128, 128, 128, 130);
+    border-radius: 4px; min-height: 24px; }
+#cardbar::add-line, #cardbar::sub-line { height: 0; }
+#cardbar::add-page, #cardbar::sub-page { background: none; }
 QTableView, QPlainTextEdit { border: 1px solid rgba(128, 128, 128, 70); }
 QTableView { outline: 0; }
 QLineEdit:focus, QTableView:focus, QPlainTextEdit:focus { border-color: palette(highlight); }
@@ -29,6 +37,9 @@ QPushButton#primary:enabled { background: #2f6fc4; border-color: #2f6fc4; color:
 QPushButton#primary:hover { background: #285fa8; }
 QPushButton#primary:focus { border-color: palette(text); }
 QPushButton:disabled { background: transparent; border-color: rgba(128, 128, 128, 50); }
+QPushButton#link { background: transparent; border-color: transparent; padding: 1px 0;
+    text-decoration: underline; }
+QPushButton#link:focus { border-color: palette(highlight); }
 QSplitter::handle { background: transparent; }
 QPushButton:checked { background: rgba(128, 128, 128, 90); }
 QTextEdit { border: 1px solid rgba(128, 128, 128, 70); }
@@ -39,8 +50,15 @@ QTextEdit:focus { border-color: palette(highlight); }
 def follow_system(application: QApplication) -> None:
     """Style the application in the system's light or dark colours, their tints and one blue."""
     application.setStyle("Fusion")  # takes the system's light or dark palette everywhere
-    application.setStyleSheet(_SHEET)
+    _restyle(application)
     # A sheet reads the palette once, so set it again. Queued: the palette changes after the signal.
     application.styleHints().colorSchemeChanged.connect(
-        lambda: application.setStyleSheet(_SHEET), Qt.ConnectionType.QueuedConnection
+        lambda: _restyle(application), Qt.ConnectionType.QueuedConnection
     )
+
+
+def _restyle(application: QApplication) -> None:
+    # Qt's own colour for dimmed text is too faint for sentences that are meant to be read.
+    text = application.palette().text().color()
+    quiet = f"#quiet {{ color: rgba({text.red()}, {text.green()}, {text.blue()}, 170); }}"
+    application.setStyleSheet(_SHEET + quiet)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from PySide6 import QtWidgets
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QPalette, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QVBoxLayout, QWidget
 
 from ccs.views.lines import Line
@@ -22,7 +22,7 @@ def label(text: str = "", *, quiet: bool = False) -> QLabel:
     made.setWordWrap(True)
     made.setText(text)
     if quiet:
-        made.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        made.setObjectName("quiet")
     return made
 
 
@@ -44,6 +44,12 @@ def button(
     made.setObjectName("primary" if primary else "")
     made.clicked.connect(lambda: action())
     return made
+
+
+def set_primary(made: QtWidgets.QPushButton, primary: bool) -> None:
+    """Make a button blue, or plain again."""
+    made.setObjectName("primary" if primary else "")
+    made.style().polish(made)
 
 
 def entry(hint: str) -> QtWidgets.QLineEdit:

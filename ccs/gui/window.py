@@ -7,7 +7,10 @@ from PySide6.QtWidgets import QApplication, QListWidget, QProgressBar, QStackedW
 
 from ccs import api
 from ccs.gui.accounts import AccountsPage
-from ccs.gui.health import HealthPage
+from ccs.gui.attention import Attention
+from ccs.gui.backup.page import BackupPage
+from ccs.gui.cannot_open import CannotOpen
+from ccs.gui.health.page import HealthPage
 from ccs.gui.history import HistoryPage
 from ccs.gui.page import Desk
 from ccs.gui.sessions import SessionsPage
@@ -15,12 +18,13 @@ from ccs.gui.settings import SettingsPage
 from ccs.gui.theme import follow_system
 from ccs.gui.widgets import button, card, column, label, row
 from ccs.gui.work import Lane
+from ccs.messages import short
 
 _BANNER_EVERY_MS = 5000
 
 
 class Window(QWidget):
-    """The main window: the five views, and a banner. It stays open while a change is applied."""
+    """The main window: the views, and a banner. It stays open while a change is applied."""
 
     def __init__(
         self, open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str] = ()
@@ -28,8 +32,9 @@ class Window(QWidget):
         super().__init__()
         self.desk = desk = Desk(self, open_workspace, data_dirs)
         self.sessions = SessionsPage(desk)
-        others = (AccountsPage, HealthPage, HistoryPage, SettingsPage)
-        self.pages = [self.sessions, *(kind(desk) for kind in others)]
+        accounts, health = AccountsPage(desk), HealthPage(desk)
+        others = (kind(desk) for kind in (BackupPage, HistoryPage, SettingsPage))
+        self.pages = [self.sessions, accounts, health, *others]
         self.navigation, self._stack = QListWidget(), QStackedWidget()
         self.banner, self._busy = label(), QProgressBar()
         self._recover = button("Recover…", lambda: desk.propose(api.propose_recovery))
@@ -37,6 +42,10 @@ class Window(QWidget):
         self._failure: str | None = None
         self._obstacles = api.Obstacles(None, [])
         self._closing = self._only_watching = False
+        self._attention = Attention(desk, self.navigation)
+        health.examined.connect(self._attention.show)
+        desk.view_wanted.connect(self._go)
+        desk.session_wanted.connect(self._show_session)
         desk.failed.connect(self._fail)
         desk.settled.connect(self._settled)
         desk.lane.changed.connect(self._show_busy)
@@ -45,7 +54,7 @@ class Window(QWidget):
             self._stack.addWidget(page)
             go = partial(self.navigation.setCurrentRow, number)
             QShortcut(QKeySequence(f"Ctrl+{number + 1}"), self).activated.connect(go)
-        QShortcut(QKeySequence.StandardKey.Refresh, self).activated.connect(self.refresh)
+        QShortcut(QKeySequence.StandardKey.Refresh, self).activated.connect(self._read_again)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self._find)
         QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self.close)
         self.navigation.currentRowChanged.connect(lambda: self.refresh())
@@ -57,7 +66,7 @@ class Window(QWidget):
     def _lay_out(self) -> None:
         self.navigation.setObjectName("navigation")
         self.navigation.setAccessibleName("Views")
-        self.navigation.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 18)
+        self.navigation.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 20)
         self.navigation.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._busy.setTextVisible(False)
         self._busy.setFixedHeight(4)
@@ -83,8 +92,19 @@ class Window(QWidget):
         self.pages[self.navigation.currentRow()].refresh()
         self.desk.read(api.obstacles, self._show_banner)
 
+    def _read_again(self) -> None:
+        self._attention.look_again()
+        self.refresh()
+
+    def _go(self, title: str) -> None:
+        self.navigation.setCurrentRow([page.title for page in self.pages].index(title))
+
+    def _show_session(self, session_id: str) -> None:
+        self._find()
+        self.sessions.filter.setText(short(session_id))
+
     def _find(self) -> None:
-        self.navigation.setCurrentRow(self.pages.index(self.sessions))
+        self._go(self.sessions.title)
         self.sessions.filter.setFocus()
         self.sessions.filter.selectAll()
 
@@ -116,7 +136,7 @@ class Window(QWidget):
             self.close()
         else:
             self._closing = False
-            self.refresh()
+            self._read_again()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         review = self.desk.review
@@ -134,10 +154,19 @@ class Window(QWidget):
         event.accept()
 
 
-def run(open_workspace: Callable[[], api.Workspace], data_dirs: Sequence[str]) -> int:
-    """Show the window until it is closed, and return Qt's exit code."""
-    application = QApplication(["ccs-gui"])
+def run(home: str | None, data_dirs: Sequence[str]) -> int:
+    """Show the window until it is closed, or else why it cannot open. Returns the exit code."""
+    application = QApplication.instance() or QApplication(["ccs-gui"])
+    assert isinstance(application, QApplication)
     follow_system(application)
-    window = Window(open_workspace, data_dirs)
+    open_at = partial(api.Workspace, data_dirs=data_dirs)
+    try:
+        open_at(home)
+    except (api.Refusal, OSError) as error:
+        failure = CannotOpen(error, home, open_at)
+        if not failure.exec():
+            return 1
+        home = failure.home
+    window = Window(partial(open_at, home), data_dirs)
     window.show()
     return application.exec()

@@ -1,39 +1,86 @@
-"""Phrases advice for the window, naming its own controls in place of commands where it can."""
+"""Words advice for the window: it names the window's controls, and never a command or a flag."""
 
-from ccs.messages import Suggestion, Wording
+import re
+from collections.abc import Iterable, Iterator
 
-_VIEWS = {"doctor": "Health", "accounts": "Accounts", "list": "Sessions", "journal list": "History"}
-_BUTTONS = {("repair",): "Repair", ("recover",): "Recover", ("recover", "apply"): "Recover"}
-BOXES = {
-    "update": "Also &refresh sessions that are already there",
-    "newer_only": "Only where mine is &newer",
-    "allow_orphan": "Allow &hiding a conversation",
-    "include_cli": "Also list sessions that were started in a &terminal",
-}
+from msgspec import structs
+
+from ccs import api
+from ccs.gui.advice import ADVICE, DROPPED, PHRASES, SENTENCES, Instead
+from ccs.gui.spelt_advice import parts_of
+from ccs.messages import Suggestion, Text, Wording, Words
+
+_PLACE = "\0"  # where a suggestion stands. No path holds one
+_SENTENCE = re.compile(r"(?:“[^”]*”|`[^`]*`|[^\n])+?(?:\.(?= )|$) *|\n", re.MULTILINE)
+_QUOTED = re.compile(r"(“[^”]*”)")
+_VERBS = {"Run": "Use", "run": "use", "running": "using", "adding": "using"}
+_VERB = re.compile(rf"\b({'|'.join(_VERBS)})(?= {_PLACE})")
+
+
+def suggestions_in(words: Words) -> list[Suggestion]:
+    """The commands and options that these words suggest, in order."""
+    parts = words.parts if isinstance(words, Text) else ()
+    return [part for part in parts if isinstance(part, Suggestion)]
+
+
+def advice_for(suggestion: Suggestion) -> str | Instead:
+    """The control that does what is suggested, or what to say for want of one."""
+    command = suggestion.command or suggestion.of
+    given = [name for name, value in suggestion.options.items() if value]
+    keys = {f"{command} +{name}" for name in given}
+    keys |= {command} if suggestion.command else {f"+{name}" for name in given}
+    return next((advice for key, advice in ADVICE.items() if key in keys), DROPPED)
 
 
 class _WindowWording(Wording):
+    def text(self, words: Words) -> str:
+        """The words for the window. Those that were worded for the command line are reworded."""
+        parts = list(_parts(words))
+        advice = iter([advice_for(part) for part in parts if isinstance(part, Suggestion)])
+        whole = "".join(p.replace(_PLACE, "") if isinstance(p, str) else _PLACE for p in parts)
+        said = [
+            _reworded(sentence, [next(advice) for _ in range(sentence.count(_PLACE))])
+            for sentence in _SENTENCE.findall(whole)
+        ]
+        return "".join(said).rstrip(" ")
+
     def mention(self, suggestion: Suggestion) -> str:
-        command, options = suggestion.command, suggestion.options
-        if control := _BUTTONS.get((command, *options)) or _VIEWS.get("" if options else command):
-            return f"“{control}”"
-        if suggestion.of in ("sync", "repair") and (box := BOXES.get(next(iter(options)))):
-            return f"the tick for “{box.replace('&', '')}”"
-        if options == {"live": True}:  # the window asks for it with a question
-            return "your answer"
-        if suggestion.of:
-            suggestion = Suggestion(suggestion.of, (), options)
-        return f"{super().mention(suggestion)} (in a terminal)"
+        return self.text(Text((suggestion,)))
 
     def instruction(self, suggestion: Suggestion) -> str:
-        names = (suggestion.command, *suggestion.options)
-        if names == ("repair", "include_cli"):
-            return "Tick the box below, and press Repair."
-        if names in _BUTTONS:
-            return f"Press {_BUTTONS[names]}."
-        if names[0] in _VIEWS:
-            return f"See {_VIEWS[names[0]]}."
-        return f"In a terminal: {super().instruction(suggestion)}"
+        return self.text("Use " + Text((suggestion,)) + ".")
+
+
+def _parts(words: Words) -> Iterator[str | Suggestion]:
+    for part in words.parts if isinstance(words, Text) else (words,):
+        yield from parts_of(part) if isinstance(part, str) else (part,)
+
+
+def _reworded(sentence: str, advice: list[str | Instead]) -> str:
+    whole = [said for start, said in SENTENCES.items() if sentence.startswith(start)]
+    if whole := whole + [each.sentence for each in advice if isinstance(each, Instead)]:
+        return whole[0] and whole[0] + " " * sentence.endswith(" ")
+    pieces = _QUOTED.split(sentence)
+    for phrase, better in PHRASES.items():
+        pieces[::2] = [piece.replace(phrase, better) for piece in pieces[::2]]
+    first, *rest = _VERB.sub(lambda verb: _VERBS[verb[0]], "".join(pieces)).split(_PLACE)
+    said = "".join(f"{control}{after}" for control, after in zip(advice, rest, strict=True))
+    return first + said if first else said[:1].upper() + said[1:]
 
 
 IN_WINDOW = _WindowWording()
+
+
+def in_window(outcome: api.Outcome) -> api.Outcome:
+    """The outcome, with the parts that came worded for the command line worded for the window."""
+
+    def reworded(texts: Iterable[str]) -> list[str]:
+        return list(filter(None, map(IN_WINDOW.text, texts)))
+
+    return structs.replace(
+        outcome,
+        context=reworded(outcome.context),
+        notes=reworded(outcome.notes),
+        warnings=reworded(outcome.warnings),
+        held=[api.Held(each.subject, IN_WINDOW.text(each.why)) for each in outcome.held],
+    )

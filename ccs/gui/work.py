@@ -21,7 +21,7 @@ class Lane(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.pending = 0
-        self._stopped = False
+        self.stopped = False
         self._pool = ThreadPoolExecutor(1)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -34,27 +34,27 @@ class Lane(QObject):
             try:
                 report = partial(done, job())
             except Exception as error:
-                report = partial(failed, _words_of(error))
+                report = partial(failed, words_of(error))
             self.post(partial(self._finish, report))
 
-        if not self._stopped:
+        if not self.stopped:
             self.pending += 1
             self._pool.submit(work)
             self.changed.emit()
 
     def post(self, call: Callable[[], object]) -> None:
         """Have the main thread make this call. Safe to use from a job."""
-        if not self._stopped:
+        if not self.stopped:
             self._posted.emit(call)
 
     def stop(self) -> None:
         """Drop the waiting jobs and all reports. Python waits for a running job before it exits."""
-        self._stopped = True
+        self.stopped = True
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     @Slot(object)
     def _call(self, call: Callable[[], object]) -> None:
-        if not self._stopped:
+        if not self.stopped:
             call()
 
     def _finish(self, report: Callable[[], object]) -> None:
@@ -63,7 +63,8 @@ class Lane(QObject):
         self.changed.emit()
 
 
-def _words_of(error: Exception) -> str:
+def words_of(error: Exception) -> str:
+    """Why a job failed, for a person."""
     if isinstance(error, api.Refusal):
         return "\n".join([error.worded(IN_WINDOW), *error.candidates])
     if isinstance(error, OSError):

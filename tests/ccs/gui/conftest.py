@@ -24,15 +24,15 @@ def qapp_args():
 
 @pytest.fixture
 def open_window(request, machine):
-    """Opens the window on `machine`. Keywords go to its workspace."""
+    """Opens the window on `machine`, or another `home`. Keywords go to its workspace."""
     if WHY_NO_QT:
         pytest.skip(WHY_NO_QT)
     from tests.ccs.gui.person import Person
 
     qtbot, opened = request.getfixturevalue("qtbot"), []
 
-    def open_it(**keywords):
-        opened.append(Person(qtbot, partial(api.Workspace, machine.home, **keywords)))
+    def open_it(home=machine.home, **keywords):
+        opened.append(Person(qtbot, partial(api.Workspace, home, **keywords)))
         return opened[-1]
 
     yield open_it

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import (
     QTextEdit,
 )
 
+from ccs.gui.attention import BADGE
+from ccs.gui.health.cards import Card
 from ccs.gui.table import Table
 from ccs.gui.window import Window
 from ccs.gui.work import Lane
@@ -31,6 +33,7 @@ class Person:
             lambda: not self.window.isVisible() or not any(lane.pending for lane in lanes),
             timeout=30_000,
         )
+        QApplication.sendPostedEvents()  # by which Qt shows what was added to a layout
 
     def visible(self, kind):
         front = QApplication.activeModalWidget() or self.window
@@ -41,6 +44,19 @@ class Person:
         texts = [label.text() for label in self.visible(QLabel)]
         boxes = self.visible(QPlainTextEdit) + self.visible(QTextEdit)
         return "\n".join(texts + [box.toPlainText() for box in boxes])
+
+    @property
+    def reads(self):
+        """What is seen, and the words of the buttons and fields too."""
+        buttons = [each.text().replace("&", "") for each in self.visible(QAbstractButton)]
+        fields = [f"{f.placeholderText()} {f.displayText()}" for f in self.visible(QLineEdit)]
+        return "\n".join([self.sees, *buttons, *fields])
+
+    @property
+    def badges(self):
+        views = self.window.navigation
+        items = map(views.item, range(views.count()))
+        return {item.text(): item.data(BADGE) for item in items if item.data(BADGE)}
 
     @property
     def rows(self):
@@ -63,6 +79,13 @@ class Person:
             self.qtbot.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
             if wait:
                 self.wait()
+
+    def press_in(self, title, text):
+        """Press a button of the card in Health whose heading starts so."""
+        [card] = [each for each in self.visible(Card) if each.accessibleName().startswith(title)]
+        [button] = [b for b in card.findChildren(QAbstractButton) if b.text() == f"{text}…"]
+        self.qtbot.mouseClick(button, LEFT)
+        self.wait()
 
     def apply(self):
         self.press("Apply")

@@ -56,7 +56,7 @@ def test_mirror_writes_nothing_until_apply_and_undo_takes_it_back(open_window, m
     assert sides.titles(sides.personal) == ["alpha", "beta"]
 
     person.go("History")
-    phases = [name for name, _ in person.window.pages[3].timeline.phases]
+    phases = [name for name, _ in person.window.pages[4].timeline.phases]
     assert (phases[0], phases[-1]) == ("planned", "completed")
     assert f"create {machine.row_path(sides.personal, 'alpha')}" in person.sees
     person.press("Undo")
@@ -127,7 +127,7 @@ def test_repair_asks_which_account_the_app_shows(open_window, machine, sides):
     person = open_window()
     person.go("Health")
     assert "disagree" in person.sees
-    person.press("Repair")
+    person.press("List again")
     assert "Which account does the app show?" in person.sees
     assert not person.button("Continue").isEnabled()
     person.choose(sides.work)
@@ -260,27 +260,10 @@ def test_closing_in_mid_operation_lets_it_finish(open_window, login, monkeypatch
     assert login.row_directories == [login.new] * 2 and not login.source.exists()
 
 
-def test_library_name_and_share(open_window, machine, sides):
-    folder, person = Path(machine.home, "Dropbox", "library"), open_window()
-    folder.parent.mkdir()
-    person.go("Settings")
-    person.type("Library folder", str(folder))
-    person.press("Use this folder")
-    assert "not encrypted" in person.sees and not folder.exists()
-    person.apply()
-    person.type("Machine name", "laptop")
-    person.press("Use this name")
-    person.apply()
-    person.press("Share now")
-    person.apply()
-    library = api.library_overview(api.Workspace(machine.home))
-    assert library.folder == str(folder)
-    assert [session.machines for session in library.sessions] == [["laptop"]] * 2
-
-
 def test_share_does_not_save_over_settings_that_changed_meanwhile(open_window, machine, sides):
     person, workspace = open_window(), api.Workspace(machine.home)
-    person.go("Settings")
+    api.use_library(workspace, os.path.join(machine.home, "library"))
+    person.go("Backup")
     person.press("Share now")
     api.trust_signed_helper(workspace, True)
     person.press("Apply")
@@ -298,6 +281,16 @@ def test_the_agent_is_turned_on_and_off(open_window, machine, sides):
     person.press("Turn off")
     person.apply()
     assert not api.agent_status(workspace).installed
+
+
+def test_saving_the_agents_options_keeps_those_that_have_no_box(open_window, machine, sides):
+    person, workspace = open_window(), api.Workspace(machine.home)
+    api.install_agent(workspace, api.AgentOptions(deletions=True, while_running=True))
+    person.go("Settings")
+    person.press("Keep titles and archiving in step too", "Save options")
+    assert "carries deletions" in person.sees
+    person.apply()
+    assert api.agent_status(workspace).options == api.AgentOptions(True, True, True)
 
 
 def test_on_windows_the_browser_setting_explains_the_trade_first(open_window, machine):
@@ -329,4 +322,7 @@ def test_a_mirror_is_not_sent_to_the_box_of_a_sync(open_window, machine, sides):
     person = open_window()
     person.go("Accounts")
     person.press(MIRROR)
-    assert "`ccs mirror --update` (in a terminal) carries those." in person.sees
+    assert "the tick for “Also carry titles, stars and archiving” carries those." in person.sees
+    person.press("Cancel", "Also carry titles, stars and archiving", MIRROR)
+    person.apply()
+    assert sides.titles(sides.personal) == sides.titles(sides.work)

@@ -33,7 +33,7 @@ def test_the_keyboard_alone_sorts_and_archives(open_window, machine, three):
     assert not fields_of(machine.row_path(three, "pear"))["isArchived"]
     person.keys("Alt+H", "Alt+A")
     assert fields_of(machine.row_path(three, "pear"))["isArchived"]
-    person.keys("Esc", "Ctrl+4")
+    person.keys("Esc", "Ctrl+5")
     assert "1 operation" in person.sees
 
 
@@ -64,7 +64,12 @@ def test_markup_is_shown_as_text(open_window, machine):
 def test_an_empty_machine_is_explained(open_window, machine):
     person = open_window()
     assert "No sessions yet" in person.sees and machine.config in person.sees
-    for view, words in [("Accounts", "Sign in to each"), ("History", "changed nothing yet")]:
+    for view, words in [
+        ("Accounts", "1 profile"),
+        ("Health", "All is well"),
+        ("Backup", "Nothing to back up"),
+        ("History", "changed nothing yet"),
+    ]:
         person.go(view)
         assert words in person.sees
 
@@ -74,7 +79,8 @@ def test_health_puts_problems_first(open_window, machine, three):
     machine.write(machine.row_path(three, "pear"), b"{")
     person = open_window()
     person.go("Health")
-    assert person.sees.index("Problems") < person.sees.index("Notes")
+    assert person.sees.index("Damaged entry") < person.sees.index("Good to know")
+    assert person.sees.index("Good to know") < person.sees.index("Started outside")
 
 
 def test_the_banner_gives_the_guard_s_words_and_apply_is_off(open_window, machine, three):
@@ -100,7 +106,27 @@ def test_without_qt_it_says_how_to_install_it(machine):
     assert "pip install" in result.err and "Traceback" not in result.err
 
 
-def test_a_home_that_does_not_exist_is_refused(tmp_path, capsys):
+def test_a_missing_home_is_shown_in_a_window(open_window, tmp_path, capsys, monkeypatch):
+    from PySide6.QtCore import QTimer
+
+    person, absent, seen = open_window(), tmp_path / "absent", []
+
+    def look_and_quit():
+        seen.append(person.sees)
+        person.press("Try again")
+        seen.append(person.sees)
+        person.press("Quit")
+
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    monkeypatch.setattr("ccs.gui.window.follow_system", lambda application: None)
+    QTimer.singleShot(0, look_and_quit)
+    assert main(["--home", str(absent)]) == 1
+    assert [f"The home folder {absent} does not exist." in each for each in seen] == [True, True]
+    assert "absent" in capsys.readouterr().err
+
+
+def test_with_no_display_a_home_that_does_not_exist_is_refused(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("ccs.gui.main._has_a_display", lambda: False)
     assert main(["--home", str(tmp_path / "absent")]) == 1
     assert "absent" in capsys.readouterr().err
 

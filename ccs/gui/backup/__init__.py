@@ -1,0 +1,1 @@
+"""The Backup view: keeping every session, getting it back, and sharing it."""

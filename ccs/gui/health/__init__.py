@@ -1,0 +1,1 @@
+"""The Health view: what `doctor` finds, as cards with the buttons that mend it."""
