@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from ccs import api
 from ccs.gui.page import Desk
@@ -134,7 +134,7 @@ class SessionActions(QWidget):
 
         text = f"Which folder should {self._subject} be filed under?"
         asked = Question(self, "Move to a folder", text, row(field, browse_button(field)), plan)
-        _require_text(asked, field)
+        asked.require(field)
 
     def _ask_profile(self) -> None:
         ids, box, names = self._ids, QComboBox(), self._overview.changeable_profiles
@@ -160,7 +160,7 @@ class SessionActions(QWidget):
         text = "What should this session be called?"
         if len(session.sidebars) > 1:
             text += " The title changes in every account that lists it."
-        _require_text(Question(self, "Rename", text, field, plan), field)
+        Question(self, "Rename", text, field, plan).require(field)
 
     def _toggle_archived(self) -> None:
         ids, archived = self._ids, not self._all_archived
@@ -193,9 +193,3 @@ class SessionActions(QWidget):
         asked = Question(self, "Repoint", text, column(form({"&In": box}), field, table), plan)
         asked.proceed.setEnabled(False)
         table.picked.connect(lambda: asked.proceed.setEnabled(bool(table.selection)))
-
-
-def _require_text(question: Question, field: QLineEdit) -> None:
-    """Let the question be answered only while its field is not blank."""
-    question.proceed.setEnabled(bool(field.text().strip()))
-    field.textChanged.connect(lambda text: question.proceed.setEnabled(bool(text.strip())))

@@ -14,6 +14,7 @@ from ccs.gui.widgets import button, card, entry, heading, label, row, split
 from ccs.gui.work import Lane
 from ccs.messages import count, quoted, short
 
+_LEAST_DIGITS, _LEAST_LINES = 72, 20  # below these, titles and the conversation cannot be read
 _SELECT = "Select a session to read it."
 _EMPTY = (
     "Sessions appear here once you have used Claude Code on this machine. If yours are in a "
@@ -41,10 +42,12 @@ class SessionsPage(Page):
         self._advice = label()
         self._advised = card(self._advice, notice=True)
         self.table = Table("Sessions", lambda session: session.id, many=True)
+        self.table.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * _LEAST_DIGITS)
         self.conversation, self._actions = Conversation(desk), SessionActions(desk)
         self._searched = label()
         self._empty = card(heading("No sessions yet"), label(_EMPTY), self._searched, None)
         self._split = split(self.table, self.conversation, (4, 5))
+        self._split.setMinimumHeight(self.fontMetrics().height() * _LEAST_LINES)
         self._finders = QWidget()
         self._finders.setLayout(row(self.filter, button("&Search", self._enter), self._unfold))
         above = (self._finders, self._panel, self._advised)

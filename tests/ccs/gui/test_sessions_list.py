@@ -62,7 +62,7 @@ def test_titles_have_the_room_with_four_accounts(open_window, machine):
     )
     assert "a@example.com" in listed and made_up_id("b")[:8] in listed
     assert made_up_id("c")[:8] in archived and made_up_id("d")[:8] in unlisted
-    person.window.resize(680, 500)
+    person.window.resize(1, 1)
     person.qtbot.waitUntil(lambda: headings(person) == ["Title", "Listed in", "Last used"])
     assert table.columnWidth(0) > table.viewport().width() / 2
 
