@@ -41,7 +41,7 @@ def require_known_naming(survey: Survey) -> None:
     ordinary = [(copy, place) for copy, place in filed if place and not paths.worktree_of(place)]
     newest = sorted(ordinary, key=lambda pair: pair[0].stat.mtime_ns)[-_NAMING_SAMPLE:]
     if len(newest) == _NAMING_SAMPLE and not any(
-        survey.projects.folder_for(directory) == transcript.folder
+        survey.around(transcript).projects.folder_for(directory) == transcript.folder
         for transcript, directory in newest
     ):
         raise refuse(

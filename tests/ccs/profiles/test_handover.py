@@ -171,3 +171,11 @@ class TestRows:
         rows = [[p.stem for p in Path(each).iterdir()] for each in (own, work.work)]
         assert rows == [[f"local_{LOGIN}"], [f"local_{made_up_id('job')}"]]
         assert "unlisted_session" not in ann.findings()
+
+
+def test_an_empty_profile_takes_one_of_many_sessions(ann, work):
+    ann.begin()
+    for number in range(10):
+        ann.transcript(f"other {number}", ann.shop)
+    ann.ccs.applied(*TO_WORK)
+    assert len(files_in(work)) == 1
