@@ -19,7 +19,7 @@ from ccs.library.importing.importer import Importer
 from ccs.library.importing.places import Places, as_recorded, parse_map
 from ccs.library.importing.sides_seen import SidesSeen, seen_key
 from ccs.library.keys import require_key
-from ccs.library.library import Library, plain_copies_warning, with_library
+from ccs.library.library import Library, library_folder, plain_copies_warning, with_library
 from ccs.library.publishing.growth import Depth
 from ccs.library.publishing.packer import Packer
 from ccs.library.publishing.sessions import Publisher
@@ -113,7 +113,11 @@ def _plan(
                 publisher.publish(session, library.own(session.id), Depth.CHANGED)
     publisher.hold_unagreed()
     packer.finish()
-    note_uncopied(plan, older, library, settings)
+    is_for_this_run = library.folder != library_folder(workspace, settings)
+    note_uncopied(plan, older, library, settings, *[library.folder] * is_for_this_run)
+    if is_for_this_run and plan.groups:
+        use = suggest("library use", library.folder)
+        plan.note("That folder counts for this run only. " + use + " makes every command use it.")
     plan.hold_unreadable(survey.projects.unreadable)
     for path in library.store.conflict_copies:
         plan.note(f"A sync client's conflict copy is passed over: {path}")

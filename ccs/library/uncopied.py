@@ -11,9 +11,16 @@ from ccs.stored import Settings
 
 
 def note_uncopied(
-    plan: Plan, sessions: Iterable[Session], library: Library | None, settings: Settings
+    plan: Plan,
+    sessions: Iterable[Session],
+    library: Library | None,
+    settings: Settings,
+    *folder: str,
 ) -> None:
-    """Note how many of these sessions have no copy, and name the command that makes them."""
+    """Note how many of these sessions have no copy, and name the command that makes them.
+
+    `folder` is the library's, if that command must be told it.
+    """
     files = (file for copy in (library.all_copies if library else ()) for file in copy.record.files)
     copied = {file.owner.lower() for file in files if file.is_transcript}
     left = [
@@ -24,5 +31,5 @@ def note_uncopied(
     ]
     if left:
         lack = f"{count(len(left), 'older session')} {'has' if len(left) == 1 else 'have'} no copy"
-        backup = suggest("backup", auto=True, apply=True)
+        backup = suggest("backup", *folder, auto=True, apply=True)
         plan.note(f"{lack} in the library. " + backup + " keeps every session, of any age.")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ccs.messages import argument
+
 
 @pytest.fixture
 def switched(machine):
@@ -87,3 +89,12 @@ def test_a_stray_argument_shows_the_usage_of_its_command(ccs, typed):
     assert result.code == 2
     assert result.err.startswith(f"usage: ccs {typed[0]} ")
     assert f"unrecognized arguments: {typed[1]}" in result.err
+
+
+def test_a_share_to_a_named_folder_says_how_to_keep_that_folder(ccs, machine, login, tmp_path):
+    machine.transcript("old", login.old, hours_ago=24 * 20)
+    folder = tmp_path.resolve() / "sync"
+    folder.mkdir()
+    older, keep = ccs.applied("share", "--dir", folder)["notes"]
+    assert f"ccs backup {argument(str(folder))} --auto" in older
+    assert f"ccs library use {argument(str(folder))}" in keep
