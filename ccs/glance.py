@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from msgspec import Struct
 
 from ccs.claude.desktop.sidebars import UUID
+from ccs.claude.profile.search import lookalikes
 from ccs.claude.survey import Survey
 from ccs.core.workspace import Workspace
 from ccs.doctor import expiring, lost_folders, misfiled, profiles, rows, setup
@@ -13,6 +14,7 @@ from ccs.doctor.leftover_search import Leftovers
 from ccs.library.backup.health import CATCH_UP, TO_CATCH_UP, trouble
 from ccs.library.files import is_excluded
 from ccs.library.hook_entry import installed
+from ccs.library.importing.homes import of_other_profiles
 from ccs.library.library import library_if_any, unplugged_library, with_library
 from ccs.messages import REPAIR, Words, count, suggest
 from ccs.sidebars.accounts import describe_sidebars
@@ -52,6 +54,9 @@ def glance(workspace: Workspace) -> Glance:
     unfinished = workspace.journal().unfinished()
     checkup = Checkup(survey, unfinished, Leftovers((), ()), library, settings, {})
     sessions = with_library(survey, library) if library else survey.sessions
+    anothers = (
+        of_other_profiles(survey, library, in_any_case=_has_others(survey)) if library else ()
+    )
     out_of_sight = _why_the_backup_is_unseen(workspace, checkup)
     kept = _worth_keeping(checkup)
     found = Glance(
@@ -63,7 +68,7 @@ def glance(workspace: Workspace) -> Glance:
         automatic=bool(installed(survey)),
         not_backed_up=None if out_of_sight else len(kept - _copied(checkup)),
         expiring=None if out_of_sight else _expiring(checkup, kept),
-        only_in_backup=sum(bool(each.machine) for each in sessions),
+        only_in_backup=sum(bool(each.machine) and each.id not in anothers for each in sessions),
         concerns=[],
     )
     # Half-moved, sessions look wrong in ways that recovery puts right.
@@ -71,6 +76,10 @@ def glance(workspace: Workspace) -> Glance:
         Concern(each.kind, each.message, each.fix) for each in setup.check_operations(checkup)
     ] or list(_concerns(workspace, checkup, found, out_of_sight))
     return found
+
+
+def _has_others(survey: Survey) -> bool:
+    return any(lookalikes(survey.disk, survey.locations.home, survey.locations.profiles))
 
 
 def _why_the_backup_is_unseen(workspace: Workspace, checkup: Checkup) -> Concern | None:
@@ -119,19 +128,22 @@ def _concerns(
     if found.only_in_backup and not survey.projects.transcripts:
         message = f"The backup has {count(found.only_in_backup, 'session')}, and this machine none."
         yield Concern("only_in_backup", message, suggest("restore", all=True))
-    for gone in lost_folders.check(checkup):
-        if gone.likely or gone.severity == "problem":
-            yield Concern(gone.kind, gone.message, gone.fix, (gone.path, gone.likely))
+    renamed, unexplained = list[Concern](), list[Concern]()
+    for gone in (e for e in lost_folders.check(checkup) if lost_folders.is_missed(survey, e)):
+        concern = Concern(gone.kind, gone.message, gone.fix, (gone.path, gone.likely))
+        (renamed if gone.likely or gone.severity == "problem" else unexplained).append(concern)
+    yield from renamed
     yield from _in_other_accounts(survey)
     yield from _to_repair(checkup)
     for each in profiles.check(checkup):
         if each.kind == "other_profile":
-            message = f"{each.path} has sessions too, which ccs leaves out until it is added."
+            message = f"Another config folder has sessions. To see them all, add {each.path}."
             yield Concern(each.kind, message, each.fix, (each.path,))
     if found.not_backed_up and not out_of_sight:
         verb = "has" if found.not_backed_up == 1 else "have"
         message = f"{count(found.not_backed_up, 'session')} {verb} no backup."
         yield Concern("no_backup", message, CATCH_UP)
+    yield from unexplained  # last, since the project may have been deleted on purpose
 
 
 def _in_other_accounts(survey: Survey) -> Iterator[Concern]:
@@ -157,8 +169,9 @@ def _in_other_accounts(survey: Survey) -> Iterator[Concern]:
 def _to_repair(checkup: Checkup) -> Iterator[Concern]:
     checks = rows.check_damage, rows.check_listed_twice, misfiled.check
     wrong = sum(each.fix == REPAIR for check in checks for each in check(checkup))
-    if checkup.survey.sidebars:
-        wrong += sum(origin_of(each) == "desktop" for each in unlisted_sessions(checkup.survey))
-    if wrong:
+    unlisted = unlisted_sessions(checkup.survey) if checkup.survey.sidebars else ()
+    if lost := sum(origin_of(each) == "desktop" for each in unlisted):
+        yield Concern("to_repair", f"No sidebar lists {count(lost, 'session')} of the app.", REPAIR)
+    elif wrong:
         verb = "is" if wrong == 1 else "are"
-        yield Concern("to_repair", f"{count(wrong, 'session')} {verb} lost or damaged.", REPAIR)
+        yield Concern("to_repair", f"{count(wrong, 'session')} {verb} damaged or misfiled.", REPAIR)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from ccs.claude import paths
 from ccs.claude.locations import expand_home, named_data_dir
 from ccs.claude.profile import COWORK, RESERVED_NAMES, Origin, Profile, name_after
-from ccs.claude.profile.search import may_be_a_profile, profile_at, worth_adding
+from ccs.claude.profile.search import may_be_a_profile, profile_at, with_a_login, worth_adding
 from ccs.claude.survey import Survey
 from ccs.core.choosing import choose_profile, profile_named
 from ccs.core.locking import blocking_operation, exclusive
@@ -59,7 +59,9 @@ def profiles(workspace: Workspace) -> ProfileList:
     unreadable = ((p, why) for p, why in survey.projects.unreadable.items() if p in roots)
     warnings = [f"{cannot_read(path, reason)}." for path, reason in unreadable]
     candidates = worth_adding(workspace.disk, where.home, where.profiles)
-    return ProfileList(found, candidates, warnings)
+    # One with no session yet is where a session is handed when an account hits its limit.
+    candidates += with_a_login(workspace.disk, where.home, where.profiles)
+    return ProfileList(found, list(dict.fromkeys(candidates)), warnings)
 
 
 def _summary(survey: Survey, profile: Profile) -> ProfileSummary:

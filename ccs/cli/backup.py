@@ -9,6 +9,8 @@ from ccs.cli.guide import MENDING_OR_NOT
 from ccs.cli.passphrase import new_passphrase, unlock_if_needed
 from ccs.messages import argument, count, quoted
 
+_FILE_ENDINGS = (".ccs", ".zip", ".tar", ".gz", ".tgz", ".zst", ".bak", ".backup")
+
 
 def _backup(call: Call) -> int:
     args, workspace = call.args, call.workspace
@@ -18,8 +20,7 @@ def _backup(call: Call) -> int:
             args.usage_error("--verify reads the library in use, and takes no other option")
         unlock_if_needed(call)
         return _verify(call)
-    if wanted.dir and _is_more_like_a_session(workspace, wanted.dir):
-        step = f"To back up only that session, run `ccs backup --only {argument(wanted.dir)}`."
+    if wanted.dir and (step := _if_no_folder_was_meant(workspace, wanted.dir)):
         call.out.warn(f"{quoted(wanted.dir)} is taken as a new folder for the backup. {step}")
     if wanted.file is None:
         unlock_if_needed(call, wanted.dir)
@@ -37,12 +38,16 @@ def _backup(call: Call) -> int:
     return exit_code
 
 
-def _is_more_like_a_session(workspace: api.Workspace, typed: str) -> bool:
-    """Other commands take a session first, but this one takes a folder."""
-    if os.path.dirname(typed) or not typed.strip() or os.path.exists(workspace.directory(typed)):
-        return False
-    found = api.list_sessions(workspace, typed).sessions
-    return any(typed.casefold() in f"{each.id} {each.title}".casefold() for each in found)
+def _if_no_folder_was_meant(workspace: api.Workspace, typed: str) -> str | None:
+    """Advice, if DIR is new and looks like a file, or like the SESSION of other commands."""
+    if not typed.strip() or os.path.exists(workspace.directory(typed)):
+        return None
+    if os.path.splitext(typed)[1].lower() in _FILE_ENDINGS:
+        return f"To write one file, run `ccs backup --file {argument(typed)}`."
+    found = [] if os.path.dirname(typed) else api.list_sessions(workspace, typed).sessions
+    if any(typed.casefold() in f"{each.id} {each.title}".casefold() for each in found):
+        return f"To back up only that session, run `ccs backup --only {argument(typed)}`."
+    return None
 
 
 def _verify(call: Call) -> int:

@@ -30,12 +30,12 @@ def changing(
 
 
 @contextmanager
-def if_no_session(typed: str | None, *, has: str, advise: str) -> Iterator[None]:
-    """Add advice to a refusal, if by the characters that it `has` SESSION was meant otherwise."""
+def if_no_session(typed: str | None, advise: str) -> Iterator[None]:
+    """Add advice to the refusal of a SESSION that matches none: it may be meant otherwise."""
     try:
         yield
     except api.Refusal as refusal:
-        if typed and set(typed) & set(has) and refusal.problem.kind == "not_found":
+        if typed and refusal.problem.kind == "not_found" and not refusal.candidates:
             raise api.Refusal(refusal.problem.within("", "", advise)) from None
         raise
 

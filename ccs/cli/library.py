@@ -18,7 +18,7 @@ _WHAT = value("what", "SESSION|DIR", "one session, or a project's directory")
 
 def _share(call: Call) -> int:
     unlock_if_needed(call, call.args.dir)
-    with if_no_session(call.args.only, has="/\\", advise="To name the folder, give --dir DIR."):
+    with if_no_session(call.args.only, "To name the folder, give --dir DIR."):
         plan = api.plan_share(call.workspace, options(api.ShareOptions, call.args))
     exit_code = carry_out(call, plan)
     if call.args.apply:

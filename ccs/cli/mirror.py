@@ -15,7 +15,7 @@ from ccs.views.lines import held_lines
 
 
 def _mirror(workspace: api.Workspace, args: Namespace) -> api.Plan:
-    with if_no_session(args.only, has="@", advise=NAME_ACCOUNTS):
+    with if_no_session(args.only, NAME_ACCOUNTS):
         return api.plan_mirror(workspace, options(api.MirrorOptions, args))
 
 

@@ -1,6 +1,6 @@
 """Answers a word that is no command, or no option, with the one that was likely meant."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from ccs.cli.command import Command
@@ -28,6 +28,7 @@ _LIKE = {
     "install": "start on enable",
     "uninstall": "stop off disable",
 }
+_OPTION_LIKE = {"--n": "--limit", "--html": "--output", "--y": "--apply", "--v": "--version"}
 _WHY_NOT = {
     "rm delete del remove erase purge clean": (
         "ccs deletes no session, since this may be its only copy. "
@@ -65,11 +66,27 @@ def advice_for(argv: Sequence[str], at: int, among: Sequence[Command], parent: s
     return f"`ccs` lists them. To look for a session, run {_typed(['search', *argv[at:]])}."
 
 
-def nearest_option(typed: str, options: Iterable[str]) -> str | None:
-    """The option that is most like the one typed, if any is."""
-    name = "--" + typed.partition("=")[0].lstrip("-").lower()
-    begun = [each for each in options if len(name) > 3 and each.startswith(name)]
-    return next(iter(begun or get_close_matches(name, options, n=1, cutoff=0.75)), None)
+def about_option(typed: str, known: Sequence[str]) -> str:
+    """Advice on an option that the command did not take, given its arguments' names. May be ""."""
+    name = typed.partition("=")[0]
+    if name in known:
+        return f"Put {name} after the command."
+    if name in ("--dry-run", "--plan") and "--apply" in known:
+        return "Without --apply, it only shows its plan."
+    long, options = "--" + name.lstrip("-").lower(), [each for each in known if each[:2] == "--"]
+    near = [each for each in options if each == _OPTION_LIKE.get(long)]
+    near += [each for each in options if len(long) > 3 and each.startswith(long)]
+    near += get_close_matches(long, options, n=1, cutoff=0.75)
+    return f"Did you mean {near[0]}?" if near else ""
+
+
+def about_word(typed: str, known: Sequence[str]) -> str:
+    """Advice on a plain argument that the command did not take, given its arguments' names."""
+    if "--output" in known and "." in typed:
+        return "Name the file with -o."
+    if all(name.startswith("-") for name in known):
+        return "This command takes only options."
+    return "A name or a title with spaces needs quotes round it."
 
 
 def _meanings(commands: Sequence[Command]) -> Iterator[tuple[str, list[str]]]:

@@ -125,7 +125,9 @@ class Output:
             )
             return _GAP.join(cells).rstrip()
 
-        self.prepared("\n".join([self.styled(lay_out(heads), "bold"), *map(lay_out, rows)]))
+        lines = [self.styled(lay_out(heads), "bold"), *map(lay_out, rows)]
+        # The newest come first, so on a terminal a long table would scroll them away.
+        self.paged(lines if self.on_terminal else ["\n".join(lines)])
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:

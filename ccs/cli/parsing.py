@@ -68,16 +68,15 @@ def _require_commands(argv: Sequence[str], among: Sequence[Command]) -> None:
 
 
 def _advice(args: argparse.Namespace, unknown: Sequence[str]) -> str:
-    from ccs.cli.near_words import nearest_option
+    from ccs.cli.near_words import about_option, about_word
 
     own = args.command.each_option if args.command else [Option(("--version",), {})]
     names = [*(name for each in (*own, *EVERYWHERE) for name in each.names), "--help"]
     typed = next(filter(_OPTION.fullmatch, unknown), None)
     if typed is None:
-        takes_text = any(not name.startswith("-") for name in names)
-        return "\nA name or a title with spaces needs quotes round it." * takes_text
-    near = nearest_option(typed, [name for name in names if name.startswith("--")])
-    return f"\nDid you mean {near}?" * bool(near) + f"\n{_PASS_ON}" * ("passed_on" in args)
+        return f"\n{about_word(unknown[0], names)}"
+    advice = [about_option(typed, names), _PASS_ON * ("passed_on" in args)]
+    return "".join(f"\n{each}" for each in advice if each)
 
 
 def _parse_operands(

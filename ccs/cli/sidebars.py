@@ -28,7 +28,7 @@ LIVE = value("--live", "SIDEBAR", "the one the app shows, when Claude's files di
 def _sync(workspace: api.Workspace, args: Namespace) -> api.Plan:
     if (args.newer_only or args.allow_orphan) and not args.update:
         args.usage_error("--newer-only and --allow-orphan go with --update")
-    with if_no_session(args.only, has="@", advise=NAME_ACCOUNTS):
+    with if_no_session(args.only, NAME_ACCOUNTS):
         return api.plan_sync(workspace, options(api.SyncOptions, args))
 
 

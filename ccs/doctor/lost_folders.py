@@ -49,10 +49,16 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
         yield Diagnosis("directory_gone", _gravity(sessions), message, fix, root, likely=likely)
 
 
+def is_missed(survey: Survey, gone: Diagnosis) -> bool:
+    """Whether a person is likely to miss the directory: it was no worktree or throwaway one."""
+    is_project = not gone.session_id and paths.is_within(gone.path or "", survey.locations.home)
+    return gone.severity == "problem" or bool(gone.likely) or is_project
+
+
 def advise(mending: Mending) -> None:
     """Note in a repair's plan each directory that is gone, which takes a move instead."""
     for each in check(mending.checkup):
-        if each.severity == "problem":
+        if is_missed(mending.survey, each):
             mending.plan.note(f"{each.message} That takes " + each.fix + ", not a repair.")
 
 

@@ -1,5 +1,7 @@
 """What `status` says of the distance between the sidebars."""
 
+import os
+
 import pytest
 
 from ccs import api
@@ -42,6 +44,6 @@ def test_it_says_whether_the_agent_is_installed(ccs, machine, two):
 
 
 def test_with_no_sidebar_it_names_the_next_step(ccs, machine):
-    machine.sign_in("work")
+    os.makedirs(os.path.join(machine.data_dir, "claude-code-sessions"))
     result = ccs("status")
     assert result.code == 0 and "--data-dir" in result.out

@@ -1,7 +1,7 @@
 """Finds the config folders that count: the one in use, those added, and any that look like one."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from ccs.claude.profile import DEFAULT, WINDOWS, Origin, Profile, name_after
@@ -74,13 +74,24 @@ def worth_adding(disk: Disk, home: str, covered: Sequence[Profile]) -> list[str]
 
 def lookalikes(disk: Disk, home: str, covered: Iterable[Profile]) -> Iterator[str]:
     """The `~/.claude*` folders that have transcripts, and are none of these profiles."""
+    return _named_like_one(disk, home, covered, _has_transcripts)
+
+
+def with_a_login(disk: Disk, home: str, covered: Iterable[Profile]) -> Iterator[str]:
+    """As `lookalikes`, but those that Claude Code has been started in, with a session or not."""
+    return _named_like_one(disk, home, covered, lambda d, path: ".claude.json" in d.names(path))
+
+
+def _named_like_one(
+    disk: Disk, home: str, covered: Iterable[Profile], counts: Callable[[Disk, str], bool]
+) -> Iterator[str]:
     known = {each.folder for each in covered}
     names: list[str] = []
     with suppress(OSError):
         names = [name for name in disk.names(home) if name.lower().startswith(".claude")]
     for folder in (os.path.join(home, name) for name in names):
         with suppress(OSError):
-            if real_path(disk, folder) not in known and _has_transcripts(disk, folder):
+            if real_path(disk, folder) not in known and counts(disk, folder):
                 known.add(real_path(disk, folder))
                 yield folder
 

@@ -60,6 +60,11 @@ def test_a_title_may_begin_with_a_dash():
         ("undo 1a2b --id 3c4d", "unrecognized arguments: 1a2b"),
         ("undo 1a2b --list", "takes no OP"),
         ("show pool connection", "needs quotes"),
+        ("--apply backup", "Put --apply after the command."),
+        ("backup --dry-run", "only shows its plan"),
+        ("list -n 3", "Did you mean --limit?"),
+        ("export login out.md", "with -o"),
+        ("repair login", "only options"),
         ("backup --aply", "Did you mean --apply?"),
         ("list --proj x", "Did you mean --project?"),
     ],
@@ -105,6 +110,7 @@ def test_an_argument_that_is_no_session_gets_the_flag_for_it(ccs, two, tmp_path,
     assert "--dir" in ccs.refused("share", tmp_path)
     monkeypatch.chdir(tmp_path)
     assert "ccs backup --only login" in ccs("backup", "login").err
+    assert "ccs backup --file all.zip" in ccs("backup", "all.zip").err
     assert ccs("backup", "drive").err == ""
 
 

@@ -118,3 +118,24 @@ def test_a_command_for_the_app_says_so_and_names_what_a_terminal_has(ccs, termin
     result = ccs(command)
     said = result.out + result.err
     assert "for the desktop app" in said and "`ccs profiles" in said and "Harnery" not in said
+
+
+def test_a_folder_that_is_gone_without_a_trace_comes_after_the_backup(ccs, machine, terminal):
+    os.rename(machine.project("shop"), f"{machine.home}/elsewhere")
+    machine.transcript("scratch", os.path.abspath("/no/such/throwaway"), entrypoint="cli")
+    assert "shop is gone, which strands 2" in ccs().out and "throwaway" not in ccs().out
+    assert follow(ccs) == ["expiring_transcript", "no_backup", "directory_gone"]
+    assert "ccs move --project" in ccs("repair").out
+
+
+def test_in_a_new_config_folder_it_offers_to_cover_both(ccs, machine, terminal, monkeypatch):
+    ccs.applied("backup")
+    work = os.path.join(machine.home, ".claude-work")
+    machine.write(os.path.join(work, ".claude.json"), b"{}")
+    assert ccs("profiles", "--json").json["candidates"] == [work]
+
+    environ = {"HOME": machine.home, "USERPROFILE": machine.home, "CLAUDE_CONFIG_DIR": work}
+    for name, value in environ.items():
+        monkeypatch.setenv(name, value)
+    found = api.glance(api.Workspace())
+    assert (found.only_in_backup, [each.kind for each in found.concerns]) == (0, ["other_profile"])

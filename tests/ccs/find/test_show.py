@@ -143,6 +143,14 @@ if sys.platform != "win32":
 
         assert "\x1b[1mTurn" in printed and "ESC" not in printed
 
+    def test_a_long_list_is_paged_so_that_the_newest_stay_in_sight(ccs, machine):
+        for number in range(30):
+            machine.transcript(f"talk {number}.", machine.project("shop"), hours_ago=1 + number)
+
+        printed = on_a_terminal(ccs.command("list"), PAGER="head -n 4", LINES="24")
+
+        assert "talk 0." in printed and "talk 29." not in printed and "30 sessions" in printed
+
     def test_a_pager_may_end_before_the_text_does(ccs, machine):
         talk(machine, *(f"Turn {number} " + "word " * 400 for number in range(200)))
 
