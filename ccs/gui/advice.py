@@ -75,7 +75,7 @@ ADVICE: dict[str, str | Instead] = {
     "repair +include_cli": Instead("Health offers to list sessions that began outside the app."),
     "repair": _control("Repair all", "Health"),
     "repoint": _control("Repoint", "Sessions"),
-    "restore +version": DROPPED,
+    "restore +version": Instead("That version stays in the backup."),
     "restore +profile": f"“Restore from elsewhere” in Backup and {_tick('into_default')}",
     "restore +source": _control("Restore from elsewhere", "Backup"),
     "restore +map": _control("I renamed a folder", "Health"),
@@ -102,7 +102,7 @@ ADVICE: dict[str, str | Instead] = {
     "+fork": Instead(f"To have that one here too, share with {_tick('fork')}."),
     "+home": "the home folder",
     "+include_cli": DROPPED,
-    "+include_deleted": "your bringing it back in the app",
+    "+include_deleted": "asking",
     "+live": "your answer",
     "+map": _control("Locate a project", "Backup"),
     "+name": "the field “Name”",
@@ -141,6 +141,7 @@ DETAILS = {
 # Sentences that fit only a command line, by how they begin, and what the window says for each.
 SENTENCES = {
     "After it, ": "",
+    "Correct the path, or leave out": "Connect its drive, or correct what starts ccs.",
     "For earlier contents, name the file": "",
     "If that keeps its files in an unusual place": "",
     "Name a new folder, as in": "Choose a new folder.",
@@ -148,7 +149,10 @@ SENTENCES = {
     "Run the command again": "Try again.",
     "Run this again with the": "Start ccs on the same folders as when that change was made.",
     "Set it, or name your home": "Set it, or choose a home folder.",
+    "To back it up after every turn too": "“Catch up” in Backup makes its backup automatic too.",
+    "To catch up, run": "To put that right, use “Catch up” in Backup.",
     "To give the passphrase once": "To give the passphrase once, use “Unlock” in Backup.",
+    "To go on backing up to that folder": f"To go on backing up there, use {_CHOOSE_FOLDER}.",
     "To go on in a terminal": "",
     "To have the library there all the same": "",
     "To keep it up to date after every turn": (
@@ -159,7 +163,13 @@ SENTENCES = {
     ),
     "Type one at a terminal": "Type one.",
 }
+# Parts of a sentence, as they read once its controls are named.
 PHRASES = {
+    ", and “Restore” in Sessions says how to bring it back beside this one": "",
+    ", or say which one the app shows with your answer": "",
+    ", with the desktop app's folder if the app keeps its files in an unusual place": "",
+    "Read it with Sessions": "Read it in Sessions",
+    "stays so without asking": "stays so",
     "Every command now covers it": "ccs now covers it",
     "the same command finishes": "moving it again finishes",
     "run this again": "do this again",

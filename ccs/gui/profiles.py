@@ -42,7 +42,7 @@ def _ask_for_profile(desk: Desk) -> None:
     Question(
         desk.window,
         "Add a profile",
-        "Choose the folder in which Claude Code keeps that account's files, such as .claude-work.",
+        "Choose the folder in which Claude Code keeps that account's files.",
         form({"Folder": row(folder, browse_button(folder)), "&Name": name}),
         lambda: propose_adding(desk, folder.text(), name.text().strip() or None),
     ).require(folder)

@@ -26,9 +26,18 @@ class Question(QDialog):
         self.setMinimumWidth(560)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.accepted.connect(then)
+        self.fit()
         self.open()
         if first := self.findChild(QLineEdit) or self.findChild(QComboBox):
             first.setFocus()
+
+    def fit(self) -> None:
+        """Take the height that the parts need. Qt's own guess is for narrower, wrapped text."""
+        layout = self.layout()
+        assert layout
+        layout.activate()
+        width = max(self.minimumWidth(), layout.minimumSize().width())
+        self.resize(width, layout.totalHeightForWidth(width))
 
     def require(
         self, *fields: QLineEdit, also: Callable[[], bool] = lambda: True

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -9,7 +10,7 @@ from ccs import api
 from ccs.gui.widgets import Reader, button, card, column, heading, label, row
 from ccs.gui.wording import IN_WINDOW, in_window
 from ccs.gui.work import Lane
-from ccs.views.lines import files_changed, needs_every_file, outcome_lines
+from ccs.views.lines import GAP, files_changed, needs_every_file, outcome_lines
 
 
 class Review(QDialog):
@@ -66,7 +67,8 @@ class Review(QDialog):
         if shown.result != "planned":
             state = "Nothing can be changed." if shown.held else "There is nothing to do."
         elif shown.changes:
-            state = f"Nothing has changed yet. Apply changes {files_changed(shown)}."
+            verb = "writes" if shown.op_type == "backup" else "changes"
+            state = f"Nothing has changed yet. Apply {verb} {files_changed(shown)}."
         else:
             state = "Nothing has changed yet."
         self._show(shown, state, shown.refusal)
@@ -91,7 +93,9 @@ class Review(QDialog):
 
     def _applied(self, outcome: api.Outcome) -> None:
         as_shown = not outcome.refusal and outcome.held == (self._outcome or outcome).held
-        if outcome.result == "completed":
+        if outcome.result == "completed" and outcome.op_type == "backup":  # whose copies stay
+            state = f"Done: {files_changed(outcome)} written." if outcome.changes else "Done."
+        elif outcome.result == "completed":
             state = f"Done: {files_changed(outcome)} changed." if outcome.changes else "Done."
             state += " History can undo it." if outcome.undoable else ""
         else:
@@ -136,4 +140,5 @@ class Review(QDialog):
 
     def _show_body(self) -> None:
         outcome, every_file = self._outcome and in_window(self._outcome), self._files.isChecked()
-        self.body.show_lines(outcome_lines(outcome, every_file, window=True) if outcome else ())
+        lines = outcome_lines(outcome, every_file, window=True) if outcome else ()
+        self.body.show_lines(dropwhile(GAP.__eq__, lines))

@@ -60,12 +60,15 @@ def _reworded(sentence: str, advice: list[str | Instead]) -> str:
     whole = [said for start, said in SENTENCES.items() if sentence.startswith(start)]
     if whole := whole + [each.sentence for each in advice if isinstance(each, Instead)]:
         return whole[0] and whole[0] + " " * sentence.endswith(" ")
-    pieces = _QUOTED.split(sentence)
-    for phrase, better in PHRASES.items():
-        pieces[::2] = [piece.replace(phrase, better) for piece in pieces[::2]]
-    first, *rest = _VERB.sub(lambda verb: _VERBS[verb[0]], "".join(pieces)).split(_PLACE)
-    said = "".join(f"{control}{after}" for control, after in zip(advice, rest, strict=True))
-    return first + said if first else said[:1].upper() + said[1:]
+    controls = map(str, advice)
+    pieces = _QUOTED.split(sentence)  # every other one is a person's own words
+    for number, piece in enumerate(pieces):
+        piece = re.sub(_PLACE, lambda _: next(controls), _VERB.sub(lambda m: _VERBS[m[0]], piece))
+        for phrase, better in PHRASES.items() if number % 2 == 0 else ():
+            piece = piece.replace(phrase, better)
+        pieces[number] = piece
+    said = "".join(pieces)
+    return said[:1].upper() + said[1:] if sentence.startswith(_PLACE) else said
 
 
 IN_WINDOW = _WindowWording()

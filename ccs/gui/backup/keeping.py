@@ -14,8 +14,8 @@ from ccs.gui.questions import Question, browse_button, file_button
 from ccs.gui.widgets import column, entry, row
 
 _CHOOSE = (
-    "On another drive or in a synced folder, the backup outlives this machine. "
-    "The old folder stays as it is."
+    "The old folder is left as it is. "
+    "On another drive or in a synced folder, the backup outlives this machine."
 )
 _ENCRYPT = (
     "An encrypted backup needs a new or empty folder, which is filled from the backup that you "
@@ -60,12 +60,12 @@ def turn_on(desk: Desk, folder: str | None = None) -> None:
 
 
 def turn_off(desk: Desk) -> None:
-    """Review stopping automatic backup. It needs neither the folder nor its key."""
+    """Review a last backup, and stopping the automatic one. It stops even if that backup fails."""
 
     def plan(workspace: api.Workspace) -> api.Plan:
-        made = api.plan_hook(workspace, install=False)
+        made = api.plan_backup(workspace, api.BackupOptions(auto=False))
         made.summary = "Turn off automatic backup"
-        made.note("What is backed up stays. New turns get a copy only when you back up.")
+        made.note("What is backed up stays. Later turns get a copy only when you back up.")
         return made
 
     desk.change(plan)
@@ -76,16 +76,21 @@ def unlock(desk: Desk) -> None:
     when_unlocked(desk, lambda: None)
 
 
-def ask_for_folder(desk: Desk) -> None:
-    """Ask where the backup should be from now on."""
+def ask_for_folder(desk: Desk, *, is_encrypted: bool = False) -> None:
+    """Ask where the backup should be from now on. An encrypted one is copied, so as to stay so."""
     folder = entry("Backup folder")
-    Question(
-        desk.window,
-        "Choose the backup's folder",
-        _CHOOSE,
+
+    def review() -> None:
+        if is_encrypted:
+            desk.change(partial(api.plan_library_move, folder=folder.text(), yes=True))
+        else:
+            back_up(desk, api.BackupOptions(folder.text()))
+
+    text, fields = (
+        _CHOOSE + " It stays encrypted." * is_encrypted,
         row(folder, browse_button(folder)),
-        lambda: back_up(desk, api.BackupOptions(folder.text())),
-    ).require(folder)
+    )
+    Question(desk.window, "Choose the backup's folder", text, fields, review).require(folder)
 
 
 def ask_to_encrypt(desk: Desk, current: str) -> None:
@@ -120,3 +125,4 @@ def ask_for_file(desk: Desk, home: str) -> None:
     for signal in (encrypt.toggled, *(field.textChanged for field in new.fields)):
         signal.connect(lambda: check())
     encrypt.toggled.connect(new.part.setVisible)
+    encrypt.toggled.connect(lambda: asked.fit())

@@ -48,7 +48,7 @@ class BackupPage(Page):
         self._on = button("Back up &automatically…", partial(keeping.turn_on, desk), primary=True)
         self._off = button("Turn &off…", partial(keeping.turn_off, desk))
         self._encrypt = button("&Encrypt…", self._ask_to_encrypt)
-        choose = button("&Choose folder…", partial(keeping.ask_for_folder, desk))
+        choose = button("&Choose folder…", self._ask_for_folder)
         self._automatic = Fact("Automatic", self._on, self._off)
         self._folder, self._encrypted = Fact("Folder", choose), Fact("Encrypted", self._encrypt)
         self._verify = button("&Verify", lambda: when_unlocked(desk, partial(Verifying, desk)))
@@ -61,11 +61,12 @@ class BackupPage(Page):
         self._restore = button("&Restore what is missing…", partial(restoring.restore, desk))
         elsewhere = button("Restore from else&where…", partial(restoring.ask_for_source, desk))
         back = card(titled("Restore", self._lacking), row(self._restore, elsewhere, None))
+        self._sharing = label(quiet=True)
         self._keep_both = QCheckBox(BOXES["fork"])
         self._keep_both.setChecked(True)
         self._locate = button("Locate a &project…", self._ask_for_project)
         shares = row(button("&Share now…", self._share), self._locate, None)
-        others = card(titled("Your other machines", _SHARING), self._keep_both, shares)
+        others = card(titled("Your other machines", self._sharing), self._keep_both, shares)
         self._cards = Scroller("Backup")
         self._cards.show_parts(self._troubled, state, back, others, None)
         self._cards.content.hide()  # until it is read
@@ -101,6 +102,7 @@ class BackupPage(Page):
             if glance.only_in_backup
             else "On a new machine, restore from the old one's backup file or folder."
         )
+        self._sharing.setText(_sharing(found))
         self._locate.setVisible(not state.is_default_folder)
         self._cards.content.show()
 
@@ -113,6 +115,11 @@ class BackupPage(Page):
         self._troubled.setVisible(bool(warnings))
         self._catch_up.setVisible(bool(state.trouble) and not state.locked)
         self._unlock.setVisible(state.locked)
+
+    def _ask_for_folder(self) -> None:
+        assert self._found
+        is_encrypted = self._found.library.encrypted and not self._found.state.locked
+        keeping.ask_for_folder(self.desk, is_encrypted=is_encrypted)
 
     def _ask_to_encrypt(self) -> None:
         assert self._found
@@ -155,3 +162,13 @@ def _counts(found: _Found) -> str:
     if library.excluded:
         said.append("Settings lists what is left out.")
     return " ".join(said)
+
+
+def _sharing(found: _Found) -> str:
+    library = found.library
+    machines = {name for session in library.sessions for name in session.machines}
+    if others := sorted(machines - {library.machine}):
+        return f"{_SHARING} The backup has sessions of {', '.join(others)}."
+    if found.state.is_default_folder:
+        return _SHARING
+    return f"{_SHARING} None has used the folder above yet: choose the same one on each."

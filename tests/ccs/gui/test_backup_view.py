@@ -129,6 +129,19 @@ def test_encrypt_here_then_unlock_and_restore_there(
     assert [path.name for path in sessions_of(laptop)] == [login.name]
 
 
+def test_an_encrypted_backup_stays_so_in_a_new_folder(
+    open_window, machine, login, tmp_path, monkeypatch
+):
+    without_scrypt(monkeypatch)
+    workspace, options = api.Workspace(machine.home), api.BackupOptions(encrypt=True)
+    api.apply(workspace, api.plan_backup(workspace, options, passphrase=SECRET))
+    folder, person = tmp_path.resolve() / "drive", in_backup(open_window)
+    answer(person, "Choose folder", {"Backup folder": folder})
+    person.apply()
+    assert list(folder.rglob("*.tar.zst.age")) and not list(folder.rglob("*.tar.zst"))
+    assert str(folder) in person.sees and "Every session has a copy" in person.sees
+
+
 def test_a_locked_backup_is_unlocked(open_window, machine, login, monkeypatch):
     without_scrypt(monkeypatch)
     workspace = api.Workspace(machine.home)
