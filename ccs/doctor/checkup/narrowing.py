@@ -34,8 +34,7 @@ def mend_only(
             held += filter(subjects.has_hold, plan.held)
             notes += plan.notes
     if plan.groups and not (groups or held or plan.skipped):
-        notes.append(str(wider := "If it is still found, " + REPAIR + " mends it with the rest."))
-        plan.texts[str(wider)] = wider
+        notes.append(str("Another finding may be its cause, and " + REPAIR + " mends both."))
     plan.groups, plan.held, plan.notes = groups, held, notes
 
 
@@ -51,7 +50,9 @@ class _Subjects:
     def has_group(self, group: Group) -> bool:
         paths = {group.label, *(effect.path for effect in group.effects)}
         ids = {(about_of(group).get("session_id") or "").lower()}
-        ids |= {os.path.basename(path).removesuffix(".jsonl").lower() for path in paths}
+        # A leftover has no session but by its path: ID.jsonl, or for a pack ID/VERSION/NAME.
+        names = (name for path in paths for name in path.lower().split(os.sep)[-3:])
+        ids |= {name.removesuffix(".jsonl") for name in names}
         return bool(paths & self._paths or ids & self._ids)
 
     def has_hold(self, hold: Hold) -> bool:

@@ -33,9 +33,9 @@ def remedies_for(finding: api.Diagnosis) -> list[Remedy]:
     suggested = suggestions_in(finding.fix)
     if found := _by_kind(finding, suggested) or (suggested and _by_command(finding, suggested[0])):
         return found
-    if not (path := finding.path):
-        return []
-    return [Remedy("Show folder", lambda *_: _show_folder(path), changes=False)]
+    if path := finding.path:
+        return [Remedy("Show folder", lambda *_: _show_folder(path), changes=False)]
+    return [_show_session(finding.session_id)] if finding.session_id else []
 
 
 def steps_for(finding: api.Diagnosis) -> str:
@@ -56,6 +56,12 @@ def _one(text: str, act: Callable[[Desk], object], *, shared: bool = False) -> R
 
 def _view(title: str, text: str) -> Remedy:
     return Remedy(text, lambda desk, _: desk.view_wanted.emit(title), shared=True, changes=False)
+
+
+def _show_session(session: str) -> Remedy:
+    return Remedy(
+        "Show in Sessions", lambda desk, _: desk.session_wanted.emit(session), changes=False
+    )
 
 
 def _by_kind(finding: api.Diagnosis, suggested: list[Suggestion]) -> list[Remedy]:
@@ -98,7 +104,12 @@ def _by_command(finding: api.Diagnosis, fix: Suggestion) -> list[Remedy]:
             text = "Catch up…" if finding.kind == "backup_failing" else "Back up automatically…"
             return [_one(text, partial(keeping.turn_on, folder=operand or None), shared=True)]
         case "restore":
-            return [_one("Restore…", partial(restoring.restore, session=finding.session_id))]
+            return [
+                _one(
+                    "Restore…",
+                    partial(restoring.restore, session=finding.session_id or operand or None),
+                )
+            ]
         case "move" if isinstance(ends := options.get("project"), tuple):
             return _for_a_project(finding, ends[0] if ends[0] != "OLD" else None)
         case "move":
@@ -126,8 +137,7 @@ def _by_command(finding: api.Diagnosis, fix: Suggestion) -> list[Remedy]:
         case "library name":
             return [_view("Settings", "Go to Settings")]
         case "export" | "show" | "repoint" if session := finding.session_id:
-            show = Remedy("Show in Sessions", lambda desk, _: desk.session_wanted.emit(session))
-            return [show._replace(changes=False)]
+            return [_show_session(session)]
     return []
 
 
