@@ -16,7 +16,7 @@ _MIRROR = (
     "The desktop app keeps a separate list of sessions for each account. This adds the missing "
     "ones to each list, and removes nothing."
 )
-_TOO_FEW = "Sign in to each account in the desktop app once, and it appears here."
+_TOO_FEW = "Another account appears here once you have signed in to it in the desktop app."
 _MOST_ROWS = 8
 
 

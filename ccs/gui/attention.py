@@ -1,12 +1,14 @@
 """The badges beside the views' names, which say at once that something needs attention."""
 
-from collections.abc import Sequence
+import gc
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem
 
-from ccs import api
 from ccs.gui.health.cards import Alike, grouped
 from ccs.gui.health.examining import examine
 from ccs.gui.page import Desk
@@ -18,6 +20,25 @@ _OF_BACKUP = {
     "library_locked": "locked",
     "library_unplugged": "away",
 }
+_THREAD_SWITCH_SECONDS = 0.0001
+
+
+@contextmanager
+def _unnoticed() -> Iterator[None]:
+    """Keep the main thread quick while this thread computes.
+
+    Painting takes the interpreter back for each cell, and would wait 5 ms each time. A garbage
+    collection would stop it for as long as it takes to walk every session.
+    """
+    interval, was_collecting = sys.getswitchinterval(), gc.isenabled()
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        if was_collecting:
+            gc.enable()
 
 
 class _WantedElsewhereError(Exception):
@@ -57,21 +78,22 @@ class Attention(QObject):
             # The view that needs the files says why they cannot be read.
             self._desk.lane.run(self._examine, self._examined, lambda why: None)
 
-    def _examine(self) -> list[api.Diagnosis] | None:
+    def _examine(self) -> list[Alike] | None:
         def give_way(phase: str, done: int, total: int) -> None:
             if self._desk.lane.pending > 1 or self._desk.lane.stopped:
                 raise _WantedElsewhereError
 
         try:
-            return examine(self._desk.open_workspace(), give_way)
+            with _unnoticed():
+                return grouped(examine(self._desk.open_workspace(), give_way))
         except _WantedElsewhereError:  # what it has read is in the index, for the next time
             return None
 
-    def _examined(self, findings: list[api.Diagnosis] | None) -> None:
-        if findings is None:
+    def _examined(self, groups: list[Alike] | None) -> None:
+        if groups is None:
             self._is_due = True
         elif not self._is_due:  # or else a change has been made since
-            self.show(grouped(findings))
+            self.show(groups)
 
 
 class _Badges(QStyledItemDelegate):

@@ -4,6 +4,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWi
 
 from ccs.gui.widgets import Part, column, heading, label, row
 
+_LEAST_DIGITS = 78  # room for a card's words beside two buttons
+
 
 class Slot(QWidget):
     """A column whose parts can be replaced."""
@@ -36,6 +38,7 @@ class Scroller(QScrollArea):
         self.verticalScrollBar().setObjectName("cardbar")
         self.setWidgetResizable(True)
         self.setAccessibleName(name)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * _LEAST_DIGITS)
 
     def show_parts(self, *parts: Part) -> None:
         """As for a `Slot`."""

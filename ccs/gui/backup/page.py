@@ -83,7 +83,11 @@ class BackupPage(Page):
         self._counts.setText(_counts(found))
         self._counts.setVisible(bool(self._counts.text()))
         self._show_trouble(state, library)
-        automatic = "On, but not working" if state.trouble else "On: after every turn"
+        automatic = (
+            "On, but not working"
+            if state.trouble or glance.expiring is None
+            else "On: after every turn"
+        )
         self._automatic.say(automatic if glance.automatic else "Off")
         self._on.setVisible(not glance.automatic)
         self._off.setVisible(glance.automatic)

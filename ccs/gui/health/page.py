@@ -28,7 +28,7 @@ class HealthPage(Page):
         self._repair = button("&Repair all…", partial(mends.repair, desk))
         self._repair.hide()
         renamed = button("I re&named a folder…", partial(mends.ask_for_folders, desk))
-        self.lay_out(self._cards, row(self._repair, renamed, None))
+        self.lay_out(row(self._repair, renamed, None), self._cards)
 
     def refresh(self) -> None:
         def report(phase: str, done: int, total: int) -> None:
@@ -38,10 +38,10 @@ class HealthPage(Page):
                 self.desk.lane.post(partial(self.summary.setText, said))
 
         reported = [-1]
-        self.desk.read(partial(examine, progress=report), self._fill)
+        self.desk.read(lambda workspace: grouped(examine(workspace, report)), self._fill)
 
-    def _fill(self, findings: list[api.Diagnosis]) -> None:
-        groups = grouped(findings)
+    def _fill(self, groups: list[Alike]) -> None:
+        findings = [finding for group in groups for finding in group.findings]
         self.examined.emit(groups)
         pressing = sum(group.pressing for group in groups)
         needs = f"{count(pressing, 'thing')} need{'s' * (pressing == 1)} attention"
