@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ _OF_BACKUP = {
     "library_unplugged": "away",
 }
 _THREAD_SWITCH_SECONDS = 0.0001
+_LULL_SECONDS = 0.5
 
 
 @contextmanager
@@ -52,12 +54,17 @@ class Attention(QObject):
         super().__init__(views)
         self._desk, self._views = desk, views
         self._is_due = True
+        self._idle_at, self._not_before = time.monotonic(), 0.0
         views.setItemDelegate(_Badges(views))
         desk.lane.changed.connect(self._examine_if_idle)
 
     def look_again(self) -> None:
         """Examine the machine once more, when the window is next idle."""
         self._is_due = True
+
+    def wait_for_a_lull(self) -> None:
+        """Hold the examination up for a moment, as a person is typing."""
+        self._not_before = time.monotonic() + _LULL_SECONDS
 
     def show(self, groups: Sequence[Alike]) -> None:
         """Set the badges by these findings, which are the latest."""
@@ -73,17 +80,26 @@ class Attention(QObject):
         item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{title}, {spoken}" if badge else title)
 
     def _examine_if_idle(self) -> None:
-        if self._is_due and not self._desk.lane.pending:
+        if self._desk.lane.pending:
+            return
+        earlier, self._idle_at = self._idle_at, time.monotonic()
+        if self._is_due:
             self._is_due = False
+            if self._idle_at - earlier > _LULL_SECONDS:  # the person has waited, so goes first
+                self.wait_for_a_lull()
             # The view that needs the files says why they cannot be read.
             self._desk.lane.run(self._examine, self._examined, lambda why: None)
 
     def _examine(self) -> list[Alike] | None:
         def give_way(phase: str, done: int, total: int) -> None:
-            if self._desk.lane.pending > 1 or self._desk.lane.stopped:
-                raise _WantedElsewhereError
+            while self._desk.lane.pending <= 1 and not self._desk.lane.stopped:
+                if time.monotonic() >= self._not_before:
+                    return
+                time.sleep(0.01)
+            raise _WantedElsewhereError
 
         try:
+            give_way("", 0, 0)
             with _unnoticed():
                 return grouped(examine(self._desk.open_workspace(), give_way))
         except _WantedElsewhereError:  # what it has read is in the index, for the next time

@@ -44,6 +44,7 @@ class Window(QWidget):
         self._closing = self._only_watching = False
         self._attention = Attention(desk, self.navigation)
         health.examined.connect(self._attention.show)
+        self.sessions.filter.textEdited.connect(lambda: self._attention.wait_for_a_lull())
         desk.view_wanted.connect(self._go)
         desk.session_wanted.connect(self._show_session)
         desk.failed.connect(self._fail)

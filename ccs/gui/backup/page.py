@@ -138,8 +138,12 @@ class BackupPage(Page):
 
     def _share(self) -> None:
         assert self._found
-        start = sharing.ask_for_folder if self._found.state.is_default_folder else sharing.share
-        start(self.desk, self._keep_both.isChecked())
+        if not self._found.state.is_default_folder:
+            sharing.share(self.desk, self._keep_both.isChecked())
+        elif self._found.library.encrypted:  # it goes there whole, or the new folder would be plain
+            self._ask_for_folder()
+        else:
+            sharing.ask_for_folder(self.desk, self._keep_both.isChecked())
 
 
 def _headline(found: _Found) -> str:
