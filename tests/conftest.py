@@ -31,6 +31,13 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Two more than there are cores, since the quick suite often waits for the disk."""
+    is_quick = config.getoption("markexpr") == "not slow"
+    return (os.cpu_count() or 1) + 2 if is_quick else None
+
+
 @pytest.fixture(autouse=True)
 def _any_case_if_asked(request):
     if request.config.getoption("--any-case"):

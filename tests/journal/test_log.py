@@ -199,7 +199,10 @@ def test_every_cut_reads_as_its_whole_records(rig, log):
         assert (found.entries if found else []) == log.entries[: data[:length].count(b"\n")]
 
 
-@pytest.mark.parametrize("state", ["retiring", "stamped", "completed"])
+@pytest.mark.parametrize(
+    "state",
+    ["retiring", *(pytest.param(s, marks=pytest.mark.slow) for s in ("stamped", "completed"))],
+)
 def test_no_flipped_bit_changes_the_decision_once_retiring(rig, log, state):
     count = FORWARD.index(state) + 1
     data = b"".join(lines_of(log)[:count])

@@ -95,6 +95,7 @@ def test_the_title_and_tool_traffic_are_masked_too(ccs, talk, tmp_path, name):
     assert f"# Use {KEY}" in kept.out and TOKEN in kept.out and "not masked" in kept.err
 
 
+@pytest.mark.slow
 def test_no_text_makes_masking_hang(ccs, talk):
     """In quadratic time, any of these would outlast the child's timeout."""
     talk.user("Hi")

@@ -109,7 +109,9 @@ def test_the_index_follows_a_transcript_that_grows_or_is_rewritten(machine, work
     assert not any(b"secret" in path.read_bytes() for path in index.iterdir())
 
 
-@pytest.mark.parametrize("part", [300, 4000, 1 << 20])
+@pytest.mark.parametrize(
+    "part", [300, *(pytest.param(n, marks=pytest.mark.slow) for n in (4000, 1 << 20))]
+)
 @pytest.mark.parametrize("ids", [range(60), [*range(60), *[None] * 9]], ids=["ids", "some"])
 def test_counts_stay_those_of_a_scan_as_a_transcript_grows(
     machine, workspace, monkeypatch, part, ids

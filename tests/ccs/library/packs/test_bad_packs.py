@@ -118,7 +118,7 @@ ENCRYPTED = {
     "an endless age header": (LAST, rewrite(lambda data: ENDLESS_HEADER), "damaged", 3),
     "another key": (LAST, under_another_key, "a key that this machine lacks", 3),
 }
-QUICK = {"a bit of the data", "middle missing", "a path with ..", "another key"}
+QUICK = {"a bit of the data", "another key"}
 CASES = [
     pytest.param(
         encrypted,
