@@ -6,6 +6,7 @@ from itertools import islice
 from ccs.claude.retention import WARNING_DAYS, Limit
 from ccs.doctor.findings import Checkup, Diagnosis
 from ccs.library.backup.health import CATCH_UP, TO_CATCH_UP
+from ccs.library.files import is_excluded
 from ccs.library.hook_entry import installed
 from ccs.library.keys import no_key
 from ccs.library.library import plain_copies_warning
@@ -32,6 +33,8 @@ def check_backup(checkup: Checkup) -> Iterator[Diagnosis]:
     ):  # while an operation is unfinished, a backup would be refused
         sessions = count(len(survey.projects.transcripts), "session")
         message = f"There is no backup of this machine's {sessions}."
+        if library and not library.by_session.keys().isdisjoint(survey.projects.transcripts):
+            message = f"Only other machines back up any of this one's {sessions}."
         # After a restore from a folder, that is likelier to be wanted than a new, plain library.
         known = [] if checkup.settings.library else checkup.leftovers.libraries
         used = (each.folder for each in known if not library or each.folder != library.folder)
@@ -63,6 +66,8 @@ def check(checkup: Checkup) -> Iterator[Diagnosis]:
         transcript = session.transcript
         if not transcript or (session.id, transcript.stat.size) in kept:
             continue
+        if is_excluded(checkup.settings, session.id, session.directory):
+            continue  # a backup would skip it, as was asked
         limit, days = (
             survey.around(transcript).retention.limit_for(transcript.facts.entrypoint),
             survey.days_left(transcript),

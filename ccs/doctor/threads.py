@@ -103,5 +103,6 @@ def _mend_one(mending: Mending, session: Session, copy: Transcript) -> None:
             mending.plan.add(
                 session.label, [effect], session_id=copy.id, detail=detail, stays=MEND_STAYS
             )
+            mending.plan.note("Undo leaves a mended thread as it is: it only gains lines.")
     except OSError as error:
         raise HoldBack("unreadable", cannot_read(copy.path, error)) from None

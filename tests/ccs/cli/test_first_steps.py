@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ccs.messages import argument
+from tests.ccs.library.share_support import shared_pair
 
 
 @pytest.fixture
@@ -98,3 +99,8 @@ def test_a_share_to_a_named_folder_says_how_to_keep_that_folder(ccs, machine, lo
     older, keep = ccs.applied("share", "--dir", folder)["notes"]
     assert f"ccs backup {argument(str(folder))} --auto" in older
     assert f"ccs library use {argument(str(folder))}" in keep
+
+
+def test_doctor_does_not_deny_the_copies_of_another_machine(tmp_path):
+    _, laptop = shared_pair(tmp_path)
+    assert "Only other machines back up" in laptop.ccs("doctor").out

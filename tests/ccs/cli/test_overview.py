@@ -46,6 +46,7 @@ def test_what_a_backup_leaves_out_is_not_counted_for_ever(ccs, machine, terminal
     ccs("library", "exclude", "old", "--apply")
     follow(ccs)
     assert ccs("--json").json["found"]["concerns"] == []
+    assert "old" not in ccs("doctor").out
 
 
 def test_each_next_command_deals_with_the_most_pressing_thing(ccs, machine):
