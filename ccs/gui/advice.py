@@ -24,6 +24,7 @@ class Instead(NamedTuple):
 
 
 DROPPED = Instead("")
+PLACE = "\0"  # where a suggestion stands in a sentence. No path holds one
 
 
 def _control(name: str, view: str) -> str:
@@ -149,7 +150,11 @@ SENTENCES = {
     "Run the command again": "Try again.",
     "Run this again with the": "Start ccs on the same folders as when that change was made.",
     "Set it, or name your home": "Set it, or choose a home folder.",
-    "To back it up after every turn too": "“Catch up” in Backup makes its backup automatic too.",
+    "That folder counts for this run only": "",  # the window goes on using it
+    f"{PLACE} makes every command use it": "",
+    f"{PLACE} keeps every session, of any age": f"{_BACK_UP} sends sessions of any age.",
+    "To back it up after every turn too": "It is not backed up automatically yet.",
+    "The library has a copy.": "The backup has a copy.",
     "To catch up, run": "To put that right, use “Catch up” in Backup.",
     "To give the passphrase once": "To give the passphrase once, use “Unlock” in Backup.",
     "To go on backing up to that folder": f"To go on backing up there, use {_CHOOSE_FOLDER}.",
@@ -168,6 +173,10 @@ PHRASES = {
     ", and “Restore” in Sessions says how to bring it back beside this one": "",
     ", or say which one the app shows with your answer": "",
     ", with the desktop app's folder if the app keeps its files in an unusual place": "",
+    ", and the library is not encrypted.": ", and the backup is not encrypted.",
+    " is the library.": " is the backup's folder.",
+    " overlaps the library, ": " overlaps the backup, ",
+    " is kept out of the library.": " is kept out of the backup.",
     "Read it with Sessions": "Read it in Sessions",
     "stays so without asking": "stays so",
     "Every command now covers it": "ccs now covers it",

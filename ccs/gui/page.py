@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ccs import api
+from ccs.gui.account_names import by_email
 from ccs.gui.questions import Question, list_sidebars
 from ccs.gui.review import Review
 from ccs.gui.widgets import Part, column, heading, label
@@ -48,14 +49,20 @@ class Desk(QObject):
         """Open a review of the plan that `planner` makes. Nothing changes until Apply."""
         self.propose(lambda workspace: api.propose(workspace, planner))
 
-    def propose(self, proposer: Callable[[api.Workspace], api.Proposal]) -> None:
+    def propose(self, proposer: Callable[[api.Workspace], api.Proposal]) -> Review:
         """Open a review of the proposal that `proposer` makes. Nothing changes until Apply."""
+
+        def proposed() -> api.Proposal:
+            workspace = self.open_workspace()
+            return by_email(workspace, proposer(workspace))
+
         # A job may still report to the earlier review, so its deletion queues behind all jobs.
         if earlier := self.review:
             self.lane.run(lambda: None, lambda _: earlier.deleteLater(), self.failed.emit)
-        self.review = Review(self.window, self.lane, lambda: proposer(self.open_workspace()))
+        self.review = Review(self.window, self.lane, proposed)
         self.review.settled.connect(self.settled)
         self.review.open()
+        return self.review
 
     def answer_to(self, dispute: api.Dispute | None) -> str | None:
         """The sidebar that the person said is signed in, unless the dispute has changed since."""

@@ -8,15 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QProgressBar, QWidget
 
 from ccs import api
 from ccs.gui.widgets import Reader, button, card, column, heading, label, row
-from ccs.gui.wording import IN_WINDOW, in_window
+from ccs.gui.wording import IN_WINDOW, in_window, plainly
 from ccs.gui.work import Lane
-from ccs.views.lines import GAP, files_changed, needs_every_file, outcome_lines
+from ccs.views.lines import GAP, files_changed, outcome_lines
 
 
 class Review(QDialog):
     """The dialog that every change goes through: it shows the plan, and waits for Apply."""
 
     settled = Signal(bool)  # after Apply: whether all went as shown
+    succeeded = Signal()
 
     def __init__(self, parent: QWidget, lane: Lane, propose: Callable[[], api.Proposal]) -> None:
         super().__init__(parent)
@@ -36,10 +37,10 @@ class Review(QDialog):
         self._close = button("Cancel", self.reject)
         self._apply = button("&Apply", self._start, primary=True)
         self._close.setDefault(True)  # so that a stray Enter changes nothing
-        buttons = row(self._files, None, self._again, self._close, self._apply)
+        self._buttons = row(self._files, None, self._again, self._close, self._apply)
         notices = (self._refused, self._warned)
         work = (self.progress, self.waiting)
-        layout = column(self.title, self.state, *notices, self.body, *work, buttons)
+        layout = column(self.title, self.state, *notices, self.body, *work, self._buttons)
         layout.setContentsMargins(20, 18, 20, 18)
         self.setLayout(layout)
         self.setWindowTitle("Review the change")
@@ -47,6 +48,15 @@ class Review(QDialog):
         # A modal dialog blocks its window's own shortcuts.
         QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(parent.close)
         self._plan()
+
+    def offer(self, text: str, step: Callable[[], object]) -> None:
+        """Add a button that closes the review, and goes on to the next step."""
+
+        def go_on() -> None:
+            self.accept()
+            step()
+
+        self._buttons.addWidget(button(text, go_on, primary=True))
 
     def reject(self) -> None:
         if not self.applying:
@@ -63,7 +73,7 @@ class Review(QDialog):
 
     def _planned(self, proposal: api.Proposal) -> None:
         self._proposal, shown = proposal, proposal.shown
-        self.title.setText(shown.summary or shown.op_type.capitalize())
+        self.title.setText(plainly(shown.summary) or shown.op_type.capitalize())
         if shown.result != "planned":
             state = "Nothing can be changed." if shown.held else "There is nothing to do."
         elif shown.changes:
@@ -72,7 +82,6 @@ class Review(QDialog):
         else:
             state = "Nothing has changed yet."
         self._show(shown, state, shown.refusal)
-        self._files.setChecked(needs_every_file(shown.changes))
         self._apply.setEnabled(shown.result == "planned" and not shown.refusal)
 
     def _start(self) -> None:
@@ -111,6 +120,8 @@ class Review(QDialog):
         self._apply.hide()
         self._close.setText("Close")
         self.settled.emit(ok)
+        if ok:
+            self.succeeded.emit()
 
     def _show(
         self,

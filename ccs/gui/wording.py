@@ -6,15 +6,24 @@ from collections.abc import Iterable, Iterator
 from msgspec import structs
 
 from ccs import api
-from ccs.gui.advice import ADVICE, DROPPED, PHRASES, SENTENCES, Instead
+from ccs.gui.advice import ADVICE, DROPPED, PHRASES, PLACE, SENTENCES, Instead
 from ccs.gui.spelt_advice import parts_of
 from ccs.messages import Suggestion, Text, Wording, Words
 
-_PLACE = "\0"  # where a suggestion stands. No path holds one
 _SENTENCE = re.compile(r"(?:“[^”]*”|`[^`]*`|[^\n])+?(?:\.(?= )|$) *|\n", re.MULTILINE)
 _QUOTED = re.compile(r"(“[^”]*”)")
+_TICKED = re.compile(r"“[^”]*”|(?<![^\s(])`([^`”]+)`(?![^\s.,:;)])")
+# Where a path ends cannot be told, so all that follows its first slash is passed over.
+_LIBRARY = re.compile(
+    r"“[^”]*”|[/\\].*|\b((?:[Tt]he|[Tt]his|a|old|earlier|plain|encrypted) )library(?![\w/\\-])",
+    re.DOTALL,
+)
+_SECTIONS: dict[str | None, str] = {
+    "Library": "Backup",
+    "From the old library": "From the old backup",
+}
 _VERBS = {"Run": "Use", "run": "use", "running": "using", "adding": "using"}
-_VERB = re.compile(rf"\b({'|'.join(_VERBS)})(?= {_PLACE})")
+_VERB = re.compile(rf"\b({'|'.join(_VERBS)})(?= {PLACE})")
 
 
 def suggestions_in(words: Words) -> list[Suggestion]:
@@ -37,18 +46,24 @@ class _WindowWording(Wording):
         """The words for the window. Those that were worded for the command line are reworded."""
         parts = list(_parts(words))
         advice = iter([advice_for(part) for part in parts if isinstance(part, Suggestion)])
-        whole = "".join(p.replace(_PLACE, "") if isinstance(p, str) else _PLACE for p in parts)
+        whole = "".join(p.replace(PLACE, "") if isinstance(p, str) else PLACE for p in parts)
         said = [
-            _reworded(sentence, [next(advice) for _ in range(sentence.count(_PLACE))])
+            _reworded(sentence, [next(advice) for _ in range(sentence.count(PLACE))])
             for sentence in _SENTENCE.findall(whole)
         ]
-        return "".join(said).rstrip(" ")
+        return plainly("".join(said).rstrip(" "))
 
     def mention(self, suggestion: Suggestion) -> str:
         return self.text(Text((suggestion,)))
 
     def instruction(self, suggestion: Suggestion) -> str:
         return self.text("Use " + Text((suggestion,)) + ".")
+
+
+def plainly(text: str) -> str:
+    """The text with quotes for backticks, and "backup" for "library" outside titles and paths."""
+    text = _TICKED.sub(lambda found: f"“{found[1]}”" if found[1] else found[0], text)
+    return _LIBRARY.sub(lambda found: f"{found[1]}backup" if found[1] else found[0], text)
 
 
 def _parts(words: Words) -> Iterator[str | Suggestion]:
@@ -63,12 +78,12 @@ def _reworded(sentence: str, advice: list[str | Instead]) -> str:
     controls = map(str, advice)
     pieces = _QUOTED.split(sentence)  # every other one is a person's own words
     for number, piece in enumerate(pieces):
-        piece = re.sub(_PLACE, lambda _: next(controls), _VERB.sub(lambda m: _VERBS[m[0]], piece))
+        piece = re.sub(PLACE, lambda _: next(controls), _VERB.sub(lambda m: _VERBS[m[0]], piece))
         for phrase, better in PHRASES.items() if number % 2 == 0 else ():
             piece = piece.replace(phrase, better)
         pieces[number] = piece
     said = "".join(pieces)
-    return said[:1].upper() + said[1:] if sentence.startswith(_PLACE) else said
+    return said[:1].upper() + said[1:] if sentence.startswith(PLACE) else said
 
 
 IN_WINDOW = _WindowWording()
@@ -82,6 +97,14 @@ def in_window(outcome: api.Outcome) -> api.Outcome:
 
     return structs.replace(
         outcome,
+        changes=[
+            structs.replace(
+                each,
+                detail=each.detail and plainly(each.detail),
+                section=_SECTIONS.get(each.section, each.section),
+            )
+            for each in outcome.changes
+        ],
         context=reworded(outcome.context),
         notes=reworded(outcome.notes),
         warnings=reworded(outcome.warnings),

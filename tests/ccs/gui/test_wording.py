@@ -61,6 +61,8 @@ def test_each_control_that_advice_names_is_in_the_window():
         (option(home=True) + " /a does not exist.", "The home folder /a does not exist."),
         ("None. Give " + option(older_than="DAYS") + " too. The end.", "None. The end."),
         ("Rolled back: no room. Run the command again.", "Rolled back: no room. Try again."),
+        ("The old library stays in `/a/the library`.", "The old backup stays in “/a/the library”."),
+        ("Then run `git worktree repair --force`.", "Then run “git worktree repair --force”."),
         ("One.\nThen run " + REPAIR + ".", "One.\nThen use “Repair all” in Health."),
     ],
 )
@@ -72,7 +74,8 @@ def test_a_sentence_reads_the_same_from_a_plan_and_from_a_log(words, said):
     "text",
     [
         quoted("Add --force to it. Run the command again. Why?") + " is empty.",
-        "Afterwards, run `git worktree repair --force` there.",
+        quoted("Fix the library") + " is in /home/a/my old library now.",
+        "It is in /home/a/x`y`z.",
         "To carry on: claude --resume 1234.",
         "/home/a/-code--yes/x.jsonl is gone.",
     ],
