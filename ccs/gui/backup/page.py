@@ -15,7 +15,10 @@ from ccs.gui.wording import IN_WINDOW
 from ccs.messages import count
 from ccs.views import units
 
-_SHARING = "Through a synced folder, each of your machines picks up the others' recent sessions."
+_SHARING = (
+    "Through a synced folder, your machines exchange the sessions of the last "
+    f"{api.ShareOptions().days:g} days. “Back up now” sends older ones too."
+)
 _MOST_WARNINGS = 5
 
 
@@ -52,11 +55,11 @@ class BackupPage(Page):
         self._automatic = Fact("Automatic", self._on, self._off)
         self._folder, self._encrypted = Fact("Folder", choose), Fact("Encrypted", self._encrypt)
         self._verify = button("&Verify", lambda: when_unlocked(desk, partial(Verifying, desk)))
-        now = button("&Back up now…", partial(keeping.back_up, desk))
+        self._now = button("&Back up now…", partial(keeping.back_up, desk))
         to_file = button("Save to one &file…", self._ask_for_file)
         facts = self._automatic, self._folder, self._encrypted
         top = titled(self._headline, self._counts)
-        state = card(top, *facts, row(now, self._verify, to_file, None))
+        state = card(top, *facts, row(self._now, self._verify, to_file, None))
         self._lacking = label(quiet=True)
         self._restore = button("&Restore what is missing…", partial(restoring.restore, desk))
         elsewhere = button("Restore from else&where…", partial(restoring.ask_for_source, desk))
@@ -98,6 +101,7 @@ class BackupPage(Page):
         self._encrypted.say("Yes" + ", and locked" * state.locked if library.encrypted else "No")
         self._encrypt.setVisible(not library.encrypted)
         has_backup = bool(library.sessions) or state.locked
+        set_primary(self._now, bool(glance.automatic and glance.expiring))
         self._verify.setEnabled(has_backup)
         self._restore.setEnabled(has_backup)
         set_primary(self._restore, bool(glance.only_in_backup))
@@ -152,6 +156,8 @@ def _headline(found: _Found) -> str:
         return "The backup is locked" if found.state.locked else "The backup is out of reach"
     if missing:
         return f"{count(missing, 'session')} {'has' if missing == 1 else 'have'} no backup"
+    if stale := found.glance.expiring:
+        return f"The backup lacks the latest of {count(stale, 'session')}"
     return "Every session has a copy" if found.library.sessions else "Nothing to back up yet"
 
 

@@ -169,21 +169,29 @@ def test_one_file_takes_everything_to_a_new_machine(open_window, laptop, login, 
 
 def test_two_machines_share_through_a_folder(open_window, machine, laptop, login, tmp_path):
     folder, person = tmp_path.resolve() / "synced", in_backup(open_window)
+    assert "last 14 days" in person.sees
     answer(person, "Share now", {"Synced folder": folder})
+    assert "From now on" in person.sees
+    assert "this run only" not in person.sees and "every command" not in person.sees
     person.apply()
     assert api.library_overview(api.Workspace(machine.home)).folder == str(folder)
 
     there, store = open_window(home=laptop.home), laptop.project("store")
-    there.go("Settings")
-    there.type("Machine name", "laptop")
-    there.press("Use this name")
-    there.apply()
     there.go("Backup")
     os.rename(shop := machine.project("shop"), shop + "-unseen")
     answer(there, "Share now", {"Synced folder": folder})
+    there.type("Machine name", "my laptop")
+    assert not there.button("Continue").isEnabled()
+    there.type("Machine name", "laptop")
+    there.press("Continue")
     assert "“Locate a project”" in there.sees
     there.apply()
-    answer(there, "Locate a project", {"Its path on": shop, "Its folder on": store})
+    library = api.library_overview(api.Workspace(laptop.home))
+    assert (library.folder, library.machine) == (str(folder), "laptop")
+    there.press("Locate a project")
+    assert shop in there.reads and "stay where they are" in there.sees
+    there.type("Its folder on", store)
+    there.press("Continue")
     there.apply()
     assert sessions_of(laptop) == [Path(laptop.transcript_path("login", store))]
 
@@ -196,6 +204,18 @@ def test_two_machines_share_through_a_folder(open_window, machine, laptop, login
         each.press("Share now")
         each.apply()
     assert len(sessions_of(laptop)) == 2
+
+
+def test_a_reinstalled_machine_takes_its_name_back(open_window, ccs, laptop, login, tmp_path):
+    ccs.applied("backup", str(folder := tmp_path.resolve() / "synced"))
+    laptop.project("shop")
+    there = in_backup(open_window, home=laptop.home)
+    answer(there, "Share now", {"Synced folder": folder})
+    there.press("It had this name before a reinstall", "Continue", "Apply", "Share now")
+    assert f"Share through {folder}" in there.sees
+    there.press("Cancel", "Restore what is missing")
+    there.apply()
+    assert [path.name for path in sessions_of(laptop)] == [login.name]
 
 
 def test_a_project_is_left_out_and_included_again(open_window, machine, login):
