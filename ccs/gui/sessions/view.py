@@ -1,6 +1,9 @@
 """Puts the view together, and decides which sessions the table shows."""
 
-from PySide6.QtWidgets import QWidget
+import os
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ccs import api
 from ccs.gui.page import Desk, Page
@@ -46,7 +49,9 @@ class SessionsPage(Page):
         self.conversation, self._actions = Conversation(desk), SessionActions(desk)
         self._searched = label()
         self._empty = card(heading("No sessions yet"), label(_EMPTY), self._searched, None)
-        self._split = split(self.table, self.conversation, (4, 5))
+        self._split = split(self.table, self.conversation, (3, 1))
+        self._is_divided = False  # for reading, or as the person likes it
+        self._split.splitterMoved.connect(self._keep_division)
         self._split.setMinimumHeight(self.fontMetrics().height() * _LEAST_LINES)
         self._finders = QWidget()
         self._finders.setLayout(row(self.filter, button("&Search", self._enter), self._unfold))
@@ -163,7 +168,8 @@ class SessionsPage(Page):
             text += f" with {' and '.join(map(quoted, search.request.phrases))}"
         elif shown and self.filter.text().strip():
             text += " by title, folder or id. Enter searches what was said too"
-        if self._overview.warnings or (search and search.is_incomplete):
+        # A warning about a file starts with its path. The backup's trouble has its own badge.
+        if any(map(os.path.isabs, self._overview.warnings)) or (search and search.is_incomplete):
             text += ". Some files need a look, so this may be incomplete: see Health."
         is_searching = search is not None and not search.is_finished
         self.summary.setText(search.progress if search and is_searching else text)
@@ -187,6 +193,19 @@ class SessionsPage(Page):
             said.append("Under Filters, you can search tool output too.")
         return " ".join(said)
 
+    def _keep_division(self) -> None:
+        self._is_divided = True
+
+    def _make_room_to_read(self) -> None:
+        if self._is_divided:
+            return
+        if QApplication.mouseButtons():  # lines that moved under a held button would be selected
+            QTimer.singleShot(30, self, self._make_room_to_read)
+        else:
+            self._keep_division()
+            self._split.setSizes([4000, 5000])
+            self.table.scrollTo(self.table.currentIndex())
+
     def _picked(self) -> None:
         selected, overview = self.table.selection, self._overview
         self._actions.act_on(selected, overview)
@@ -195,6 +214,7 @@ class SessionsPage(Page):
             self.conversation.show_subject(None, several if selected else _SELECT)
             return
         [session] = selected
+        self._make_room_to_read()
         profile = f"profile {session.profile}" if len(overview.profiles) > 1 else None
         facts = " · ".join(filter(None, (session.cwd, profile, short(session.id))))
         about = list(filter(None, (facts, " ".join(whereabouts(overview, session)))))
