@@ -97,14 +97,13 @@ class AccountsPage(Page):
             return "Signed in" if (sidebar.path == answer if answer else sidebar.signed_in) else ""
 
         columns = [
-            Column("Account", lambda s: s.label),
-            Column("Id", lambda s: s.name, 20),
+            Column("Account", lambda s: s.label, tip=lambda s: s.name),
             Column("Sessions", lambda s: f"{s.rows:,}", 10, lambda s: s.rows),
-            Column("State", state),
+            Column("State", state, 18, tip=state),
         ]
         self.table.fill(columns, sidebars)
-        list_sidebars(self.source, sorted(sidebars, key=lambda s: (not s.signed_in, -s.rows)))
-        list_sidebars(self.target, sidebars)
+        list_sidebars(self.source, sorted(sidebars, key=lambda s: (-s.rows, not s.signed_in)))
+        list_sidebars(self.target, sorted(sidebars, key=lambda s: not s.signed_in))
         _keep_apart(self.source, self.target)
         self.table.setVisible(bool(sidebars))
         rows = self.table.verticalHeader().defaultSectionSize() * min(len(sidebars), _MOST_ROWS)
@@ -119,7 +118,7 @@ class AccountsPage(Page):
         self._disputed.setVisible(bool(dispute and dispute.choices))
 
     def _answered(self, live: str | None) -> None:
-        self.source.setCurrentIndex(max(self.source.findData(live), 0))
+        self.target.setCurrentIndex(max(self.target.findData(live), 0))
         self.refresh()
 
     def _mirror(self) -> None:

@@ -3,13 +3,13 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ccs import api
 from ccs.gui.page import Desk, Page
 from ccs.gui.table import Column, Table
-from ccs.gui.widgets import Reader, button, column, moment, row, split
-from ccs.gui.wording import IN_WINDOW
+from ccs.gui.widgets import Reader, button, card, column, heading, label, moment, row, split
+from ccs.gui.wording import IN_WINDOW, plainly
 from ccs.messages import count
 from ccs.views.lines import GAP, Line, change_lines, held_lines
 
@@ -22,9 +22,28 @@ def _state(operation: api.OperationSummary) -> str:
     return "Unfinished"
 
 
+def _why_no_undo(operation: api.OperationSummary) -> str:
+    if operation.undoable:
+        return ""
+    if operation.undone:
+        return "It is undone already. To have it back, undo its undo."
+    if operation.damage:
+        return "Its record is damaged, so it cannot be undone."
+    if not operation.finished:
+        return "It is unfinished. Use “Recover” first."
+    if operation.state == "rolled_back":
+        return "It was rolled back, so there is nothing to undo."
+    if operation.state == "abandoned":
+        return "It was closed unfinished, so it cannot be undone."
+    if operation.op_type in ("backup", "share"):
+        return "What was backed up stays, since it may be the only copy."
+    return "None of its changes is of a kind that can be taken back."
+
+
+_EMPTY = "Each change that ccs makes is listed here, and most can be undone."
 _COLUMNS = [
     Column("When", lambda op: moment(op.started_at), 16, lambda op: op.started_at),
-    Column("What", lambda op: op.summary),
+    Column("What", lambda op: plainly(op.summary)),
     Column("By", lambda op: "Automatic" if op.background else "You", 10),
     Column("State", _state, 14),
 ]
@@ -40,18 +59,28 @@ class HistoryPage(Page):
         self.table = Table("Operations", lambda operation: operation.op_id)
         self._newest: str | None = None
         self.timeline = Timeline()
-        self.changes = Reader("Changes", "Each change that ccs makes is recorded here.")
+        self.changes = Reader("Changes", "Select a change to see what it did.")
+        self._details, self._why_not = QCheckBox("Show &details"), label(quiet=True)
+        self._details.toggled.connect(lambda: self._picked())
         self._undo = button("&Undo…", self._plan_undo, primary=True)
         self._undo.setEnabled(False)
         detail = QWidget()
         detail.setLayout(column(self.timeline, self.changes))
-        self.lay_out(split(self.table, detail, (2, 3)), row(self._undo, None))
+        buttons = row(self._undo, self._why_not, self._details)
+        buttons.setStretch(1, 1)
+        self._listing, self._empty = QWidget(), QWidget()
+        self._listing.setLayout(column(split(self.table, detail, (2, 3)), buttons))
+        self._empty.setLayout(column(card(heading("No changes yet"), label(_EMPTY)), None))
+        self._empty.hide()
+        self.lay_out(self._empty, self._listing)
         self.table.picked.connect(self._picked)
 
     def refresh(self) -> None:
         self.desk.read(api.operations, self._fill)
 
     def _fill(self, operations: list[api.OperationSummary]) -> None:
+        self._empty.setVisible(not operations)
+        self._listing.setVisible(bool(operations))
         self.table.fill(_COLUMNS, operations)
         if operations and operations[0].op_id != self._newest:
             self._newest = operations[0].op_id
@@ -61,7 +90,9 @@ class HistoryPage(Page):
 
     def _picked(self) -> None:
         self._undo.setEnabled(any(op.undoable for op in self.table.selection))
+        self._why_not.setText("".join(map(_why_no_undo, self.table.selection)))
         self.timeline.show_phases([])
+        self.timeline.setVisible(self._details.isChecked())
         self.changes.clear()
         for operation in self.table.selection:
             self.desk.lane.run(
@@ -77,12 +108,14 @@ class HistoryPage(Page):
         if trail.op_id not in (operation.op_id for operation in self.table.selection):
             return
         self.timeline.show_phases([(event.phase, event.at) for event in trail.events])
-        lines: list[Line] = [("strong", trail.summary), ("quiet", f"Operation {trail.op_id}")]
+        in_detail = self._details.isChecked()
+        summary = plainly(trail.summary)
+        lines: list[Line] = [("strong", summary), ("quiet", f"Operation {trail.op_id}")]
         # A log has its notes as the command line words them.
         notes = map(IN_WINDOW.text, (trail.reason, *trail.notes))
         held = [api.Held(each.subject, IN_WINDOW.text(each.why)) for each in trail.held]
         lines += [("plain", note) for note in notes if note]
-        lines += [GAP, *held_lines(held), *change_lines(trail.changes, True, aligned=False)]
+        lines += [GAP, *held_lines(held), *change_lines(trail.changes, in_detail, aligned=False)]
         self.changes.show_lines(lines)
 
     def _plan_undo(self) -> None:

@@ -56,6 +56,9 @@ def test_mirror_writes_nothing_until_apply_and_undo_takes_it_back(open_window, m
     assert sides.titles(sides.personal) == ["alpha", "beta"]
 
     person.go("History")
+    assert "“alpha”" in person.sees and not person.window.pages[4].timeline.isVisible()
+    person.press("Show details")
+    assert person.window.pages[4].timeline.isVisible()
     phases = [name for name, _ in person.window.pages[4].timeline.phases]
     assert (phases[0], phases[-1]) == ("planned", "completed")
     assert f"create {machine.row_path(sides.personal, 'alpha')}" in person.sees
@@ -68,7 +71,9 @@ def test_mirror_writes_nothing_until_apply_and_undo_takes_it_back(open_window, m
 def test_move(open_window, login):
     person = open_window()
     ask_to_move(person, login.new)
-    assert login.source.exists()
+    assert login.source.exists() and ".jsonl" not in person.sees
+    person.press("Show every file")
+    assert str(login.target) in person.sees
     person.apply()
     assert login.target.read_bytes() == login.original + login.stamp(login.new)
     assert not login.source.exists()
@@ -196,6 +201,22 @@ def test_sync_refreshes_only_when_asked_and_only_where_newer(open_window, machin
     assert sides.titles(sides.personal) == ["alpha"]
 
 
+def test_sync_starts_from_the_fullest_account_and_its_plan_names_the_email(
+    open_window, machine, sides
+):
+    machine.sign_in("personal")
+    sides.add(title := "/".join(part[:8] for part in Path(sides.personal).parts[-2:]))
+    person = open_window()
+    person.go("Accounts")
+    assert sorted(len(set(row)) == len(row) for row in person.rows) == [True, True]
+    person.press(MIRROR)
+    assert f"“{title}”: new in personal@example.com" in person.sees
+    assert person.sees.count(title) == 1 and sides.personal not in person.sees
+    person.press("Cancel", "Sync")
+    person.apply()
+    assert sides.titles(sides.personal) == sorted(["alpha", "beta", title])
+
+
 def test_choosing_the_other_account_turns_a_sync_around(open_window, sides):
     person = open_window()
     person.go("Accounts")
@@ -223,6 +244,7 @@ def test_the_banner_offers_recovery_after_a_crash(open_window, machine, login):
     assert "is unfinished" in person.sees
     person.go("History")
     assert person.rows[0][-1] == "Unfinished" and not person.button("Undo").isEnabled()
+    assert "Use “Recover” first" in person.sees
     person.press("Recover")
     assert "will be completed" in person.sees
     person.apply()

@@ -44,6 +44,14 @@ def test_find_works_from_any_view_and_enter_picks_the_first_match(open_window, t
     assert "Give it 2 days." in person.sees
 
 
+def test_the_list_has_the_room_until_a_session_is_read(open_window, three):
+    person = open_window()
+    page = person.window.sessions
+    assert page.table.height() > 2 * page.conversation.height()
+    person.select("pear")
+    person.qtbot.waitUntil(lambda: page.table.height() < page.conversation.height())
+
+
 def test_markup_is_shown_as_text(open_window, machine):
     markup, shop = "<h1>big</h1> &amp; <img src=x>", machine.project("shop")
     machine.transcript("odd", shop, [markup])
@@ -68,7 +76,7 @@ def test_an_empty_machine_is_explained(open_window, machine):
         ("Accounts", "1 profile"),
         ("Health", "All is well"),
         ("Backup", "Nothing to back up"),
-        ("History", "changed nothing yet"),
+        ("History", "No changes yet"),
     ]:
         person.go(view)
         assert words in person.sees
