@@ -50,7 +50,7 @@ class HealthPage(Page):
             if pressing
             else "Nothing needs attention"
         )
-        self._repair.setVisible(any(f.fix == REPAIR or f.severity == "problem" for f in findings))
+        self._repair.setVisible(any(each.fix == REPAIR for each in findings))
         if findings != self._findings:  # or else the place and the focus are kept
             self._findings = findings
             self._cards.show_parts(*self._parts(groups), None)

@@ -89,6 +89,8 @@ def test_a_renamed_project_is_followed(open_window, machine, name):
     if name == "tea-shop":
         person.press("Move sessions there")
     else:
+        assert person.badges["Health"] == "2" and "Good to know" not in person.sees
+        assert "Repair all" not in person.reads
         person.press("Find the folder")
         assert not person.button("Continue").isEnabled()
         person.type("The folder's new path", new)
@@ -183,6 +185,41 @@ def test_profiles_are_offered_added_and_removed(open_window, machine):
     person.press("Continue")
     person.apply()
     assert names() == ["default", "job"]
+
+
+def test_an_added_profile_is_offered_the_automatic_backup(open_window, ccs, machine):
+    machine.transcript("at home", machine.project("shop"), entrypoint="cli")
+    ccs.applied("backup", "--auto")
+    work = MadeUpHome(machine.disk, machine.home)
+    work.config = os.path.join(machine.home, ".claude-work")
+    work.transcript("at work", machine.project("shop"), entrypoint="cli")
+    person = open_window()
+    person.go("Accounts")
+    person.press("Add", "Apply", "Back it up too", "Cancel", "Go to Sessions")
+    assert person.badges["Backup"] == "failing"
+    assert len(person.titles) == 2 and "incomplete" not in person.sees
+    person.go("Accounts")
+    person.press("Remove")
+    person.apply()
+    person.press("Add", "Apply", "Back it up too")
+    person.apply()
+    assert person.badges == {} and "“Hand over”" in person.sees
+
+
+def test_an_old_copy_is_renewed_without_turning_on_what_is_on(open_window, ccs, machine):
+    shop = machine.project("shop")
+    machine.transcript("old", shop, ["a", "b"], hours_ago=29 * 24, entrypoint="cli")
+    ccs.applied("backup", "--auto")
+    machine.transcript("old", shop, ["a", "b", "c", "d"], hours_ago=29 * 24, entrypoint="cli")
+    person = open_window()
+    person.go("Backup")
+    assert "lacks the latest of 1 session" in person.sees
+    person.go("Health")
+    person.press_in("Soon to be deleted", "Back up now")
+    person.apply()
+    assert "All is well" in person.sees
+    person.go("History")
+    assert not person.button("Undo").isEnabled() and "What was backed up stays" in person.sees
 
 
 def test_without_the_app_none_of_its_words_and_no_flag_appears(open_window, ccs, machine):
