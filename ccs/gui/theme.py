@@ -1,4 +1,5 @@
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication
 
 _SHEET = """
@@ -61,4 +62,9 @@ def _restyle(application: QApplication) -> None:
     # Qt's own colour for dimmed text is too faint for sentences that are meant to be read.
     text = application.palette().text().color()
     quiet = f"#quiet {{ color: rgba({text.red()}, {text.green()}, {text.blue()}, 170); }}"
+    # Fusion draws a ticked box in a darker shade of the window's colour, which a dark card hides.
+    boxes = QPalette(application.palette())
+    if text.lightness() > 128:
+        boxes.setColor(QPalette.ColorRole.Window, text.darker(150))
+    application.setPalette(boxes, "QCheckBox")  # type: ignore[arg-type]  # it takes no bytes
     application.setStyleSheet(_SHEET + quiet)
