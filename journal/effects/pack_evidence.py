@@ -77,6 +77,12 @@ def sources_hold(disk: PackedDisk, path: str, parts: Sequence[Part]) -> bool:
     return not found.is_opaque
 
 
+def copies_a_damaged_pack(disk: PackedDisk, parts: Sequence[Part]) -> bool:
+    """Whether a new pack was made from one that is not whole, and that is still as it was."""
+    is_damaged = (_is_pack(part.source) and not is_whole(disk, part.source) for part in parts)
+    return all(_is_unchanged(disk, part) for part in parts) and any(is_damaged)
+
+
 def _is_unchanged(disk: Disk, part: Part) -> bool:
     found = disk.stat(part.source)
     if not (found and found.is_file):

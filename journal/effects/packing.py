@@ -9,6 +9,7 @@ from journal.disk.digests import file_digest
 from journal.disk.private_names import NEW
 from journal.effects.pack_evidence import (
     PackEvidence,
+    copies_a_damaged_pack,
     is_built_on,
     is_followed,
     is_whole,
@@ -67,8 +68,11 @@ class PackSteps(Steps[Pack]):
             self.publish()
 
     def take_back(self) -> list[Kept]:
-        if self.name_is_taken() or not is_whole(with_packs(self.disk), self.path):
+        disk = with_packs(self.disk)
+        if self.name_is_taken() or disk.stat(self.path) is None:
             return []
+        if not (is_whole(disk, self.path) or copies_a_damaged_pack(disk, self.effect.parts)):
+            return []  # another program has changed it
         if self.is_built_on():
             return [Kept(self.path, BUILT_ON)]
         return remove_guarded(self.disk, [self._removal(self.path)])

@@ -8,6 +8,7 @@ from ccs.demo.made_up import made_up_id
 from journal.effects import pack_evidence, removal
 from protocols import PROTOCOLS
 from tests.crash import packs, world
+from tests.crash.actors import LosesPack
 from tests.crash.explorer import Depth, tally
 from tests.crash.machine import SEARCH, Crashes
 from tests.crash.scripts import (
@@ -92,6 +93,13 @@ def test_the_next_run_finishes_what_a_crashed_one_began(name):
     before = tally["histories"]
     play(RERUNS[name], Depth(steps=0.15, power_cuts=0.3), True)
     assert tally["histories"] > before + len(RERUNS[name]) + 3
+
+
+def test_a_rollback_takes_away_its_copy_of_a_damaged_pack():
+    spoils = ("someone_acts", LosesPack("one", damaged=True))
+    before = tally["histories"]
+    play([("back_up",), spoils, ("encrypt",)], Depth(steps=0.2, power_cuts=0), True)
+    assert tally["histories"] > before + 3
 
 
 def test_a_swept_sessions_pack_is_named_if_whole_and_kept_if_torn():
