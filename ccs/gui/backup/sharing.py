@@ -37,6 +37,7 @@ def share(
     """Review sharing. A `folder`, or a `name` for this machine, counts from then on."""
     # The plan warns of a synced folder, so Apply is the consent to one.
     options = api.ShareOptions(folder, name, map=maps, yes=True)
+    opened: list[Review] = []  # only for the main thread: planning starts before it is filled
 
     def plan(workspace: api.Workspace) -> api.Plan:
         made = api.plan_share(workspace, options)
@@ -48,7 +49,7 @@ def share(
             proposal = api.propose(workspace, plan)
         except api.Refusal as refusal:
             if taken := naming.name_in_use(refusal):
-                desk.lane.post(partial(ask_for_name, desk.review, taken))
+                desk.lane.post(partial(ask_for_name, taken))
             raise
         shown = proposal.shown
         if folder:
@@ -64,8 +65,9 @@ def share(
             shown.context.insert(0, "Apply accepts the warning above.")
         return proposal
 
-    def ask_for_name(review: Review | None, taken: str) -> None:
-        if review and review.isVisible():  # or else it was cancelled meanwhile
+    def ask_for_name(taken: str) -> None:
+        [review] = opened
+        if review.isVisible():  # or else it was cancelled meanwhile
             review.reject()
             naming.ask(desk, taken, partial(share, desk, keep_both, folder, maps), take_over)
 
@@ -80,7 +82,7 @@ def share(
         review, go_on = desk.propose(proposer), partial(share, desk, keep_both, None, maps)
         review.succeeded.connect(lambda: review.offer("&Share now…", go_on))
 
-    when_unlocked(desk, partial(desk.propose, propose), folder)
+    when_unlocked(desk, lambda: opened.append(desk.propose(propose)), folder)
 
 
 def _suggested(plan: api.Plan, option: str) -> list[str]:
