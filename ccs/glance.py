@@ -9,13 +9,13 @@ from ccs.claude.profile.search import lookalikes
 from ccs.claude.survey import Survey
 from ccs.core.workspace import Workspace
 from ccs.doctor import expiring, lost_folders, misfiled, profiles, rows, setup
-from ccs.doctor.findings import Checkup
+from ccs.doctor.findings import Checkup, Diagnosis
 from ccs.doctor.leftover_search import Leftovers
-from ccs.library.backup.health import CATCH_UP, TO_CATCH_UP, trouble
-from ccs.library.files import is_excluded
+from ccs.library.backup.health import CATCH_UP, trouble
 from ccs.library.hook_entry import installed
 from ccs.library.importing.homes import of_other_profiles
 from ccs.library.library import library_if_any, unplugged_library, with_library
+from ccs.library.uncopied import copied, worth_keeping
 from ccs.messages import REPAIR, Words, count, suggest
 from ccs.sidebars.accounts import describe_sidebars
 from ccs.sidebars.row_rules import Destination
@@ -58,7 +58,7 @@ def glance(workspace: Workspace) -> Glance:
         of_other_profiles(survey, library, in_any_case=_has_others(survey)) if library else ()
     )
     out_of_sight = _why_the_backup_is_unseen(workspace, checkup)
-    kept = _worth_keeping(checkup)
+    kept = set(filter(UUID.fullmatch, worth_keeping(survey.sessions, settings)))
     found = Glance(
         sessions=len(sessions),
         projects=len({each.directory for each in sessions} - {None}),
@@ -66,16 +66,19 @@ def glance(workspace: Workspace) -> Glance:
         profiles=len(survey.locations.changeable),
         library=library.folder if library else unplugged_library(workspace),
         automatic=bool(installed(survey)),
-        not_backed_up=None if out_of_sight else len(kept - _copied(checkup)),
+        not_backed_up=None if out_of_sight else len(kept - copied(library)),
         expiring=None if out_of_sight else _expiring(checkup, kept),
         only_in_backup=sum(bool(each.machine) and each.id not in anothers for each in sessions),
         concerns=[],
     )
     # Half-moved, sessions look wrong in ways that recovery puts right.
-    found.concerns = [
-        Concern(each.kind, each.message, each.fix) for each in setup.check_operations(checkup)
-    ] or list(_concerns(workspace, checkup, found, out_of_sight))
+    interrupted = list(map(_as_concern, setup.check_operations(checkup)))
+    found.concerns = interrupted or list(_concerns(workspace, checkup, found, out_of_sight))
     return found
+
+
+def _as_concern(finding: Diagnosis, *paths: str | None) -> Concern:
+    return Concern(finding.kind, finding.message, finding.fix, paths)
 
 
 def _has_others(survey: Survey) -> bool:
@@ -87,25 +90,8 @@ def _why_the_backup_is_unseen(workspace: Workspace, checkup: Checkup) -> Concern
         fix = "Connect its drive, or choose another folder with " + suggest("backup", "DIR") + "."
         return Concern("library_unplugged", f"The backup's folder, {folder}, is not there.", fix)
     if (library := checkup.library) and library.encrypted and library.secret is None:
-        locked = next(expiring.check_backup(checkup))
-        return Concern(locked.kind, locked.message, locked.fix)
+        return _as_concern(next(expiring.check_backup(checkup)))
     return None
-
-
-def _worth_keeping(checkup: Checkup) -> set[str]:
-    """The sessions that a backup would take."""
-    return {
-        session.id
-        for session in checkup.survey.sessions
-        if session.transcript and session.transcript.facts.first_message
-        if UUID.fullmatch(session.id)
-        if not is_excluded(checkup.settings, session.id, session.directory)
-    }
-
-
-def _copied(checkup: Checkup) -> set[str]:
-    copies = checkup.library.all_copies if checkup.library else ()
-    return {f.owner.lower() for copy in copies for f in copy.record.files if f.is_transcript}
 
 
 def _expiring(checkup: Checkup, among: Collection[str]) -> int:
@@ -120,8 +106,7 @@ def _concerns(
     if out_of_sight:
         yield out_of_sight
     elif failing := trouble(workspace, survey):
-        fix = CATCH_UP if failing.steps[0] is TO_CATCH_UP else failing.steps[0]
-        yield Concern("backup_failing", str(failing.message), fix)
+        yield _as_concern(next(expiring.check_backup(checkup._replace(backup_trouble=failing))))
     if found.expiring:
         message = f"Claude Code will delete {count(found.expiring, 'session')} within a week."
         yield Concern("expiring_transcript", message, CATCH_UP)
@@ -130,7 +115,7 @@ def _concerns(
         yield Concern("only_in_backup", message, suggest("restore", all=True))
     renamed, unexplained = list[Concern](), list[Concern]()
     for gone in (e for e in lost_folders.check(checkup) if lost_folders.is_missed(survey, e)):
-        concern = Concern(gone.kind, gone.message, gone.fix, (gone.path, gone.likely))
+        concern = _as_concern(gone, gone.path, gone.likely)
         (renamed if gone.likely or gone.severity == "problem" else unexplained).append(concern)
     yield from renamed
     yield from _in_other_accounts(survey)

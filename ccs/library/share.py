@@ -114,7 +114,7 @@ def _plan(
     publisher.hold_unagreed()
     packer.finish()
     is_for_this_run = library.folder != library_folder(workspace, settings)
-    note_uncopied(plan, older, library, settings, *[library.folder] * is_for_this_run)
+    note_uncopied(plan, older, library, settings, library.folder if is_for_this_run else None)
     if is_for_this_run and plan.groups:
         use = suggest("library use", library.folder)
         plan.note("That folder counts for this run only. " + use + " makes every command use it.")
