@@ -16,7 +16,7 @@ from ccs.claude.sessions import Session
 from ccs.claude.survey import Survey
 from ccs.core.plan import APP_CLOSED, IDLE, NO_CLI, NO_CLI_IN, SIGNED_IN
 from ccs.core.workspace import Workspace
-from ccs.messages import Problem, cannot_read, refuse, short
+from ccs.messages import HoldBack, Problem, cannot_read, refuse, short
 from ccs.stored import Settings
 
 _EXIT_SESSION = "Exit that session, and try again."
@@ -106,6 +106,13 @@ def require_idle(survey: Survey, identifier: str) -> None:
         raise refuse(
             "in_use", f"{message}, and moving it would split it.", _EXIT_SESSION, *cli.way_out
         )
+
+
+def hold_if_open(survey: Survey, identifier: str) -> None:
+    """Raise HoldBack if a CLI has the session with this transcript id open."""
+    if cli := survey.live.by_id.get(identifier.lower()):
+        message = f"it is open in Claude Code {cli.where}."
+        raise HoldBack("in_use", message, _EXIT_SESSION, *cli.way_out)
 
 
 def require_changeable(survey: Survey, session: Session) -> None:

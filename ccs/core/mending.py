@@ -12,6 +12,7 @@ from ccs.claude.conversation.tree import Tree
 from ccs.claude.survey import Survey
 from ccs.claude.transcript.facts import Transcript
 from ccs.claude.transcript.stamps import displaced_stamps
+from ccs.core.guards import hold_if_open
 from ccs.core.plan import IDLE, Plan
 from ccs.messages import HoldBack, cannot_read
 from ccs.messages.damage import NO_MEND
@@ -53,9 +54,7 @@ class Mender:
         """The effect that appends those lines and keeps the mtime. Raises HoldBack."""
         survey, path, size = self._survey, self._transcript.path, self._size
         identifier = self._transcript.id.lower()
-        if cli := survey.live.by_id.get(identifier):
-            message = f"it is open in Claude Code {cli.where}."
-            raise HoldBack("in_use", message, "Exit that session, and try again.", *cli.way_out)
+        hold_if_open(survey, identifier)
         try:
             lines = self.lines(wanted)
         except ValueError as error:

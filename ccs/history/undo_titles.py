@@ -2,6 +2,7 @@
 
 from ccs.claude.survey import Survey
 from ccs.core import titles
+from ccs.core.guards import hold_if_open
 from ccs.core.plan import Plan, about_of
 from ccs.messages import HoldBack
 from journal import Group
@@ -19,7 +20,5 @@ def title_back(plan: Plan, survey: Survey, group: Group) -> None:
             continue
         if copy.facts.title != after:
             raise HoldBack("conflict", "its title in Claude Code's picker has changed again since")
-        if cli := survey.live.by_id.get(identifier):
-            message = f"it is open in Claude Code {cli.where}."
-            raise HoldBack("in_use", message, "Exit that session, and try again.", *cli.way_out)
+        hold_if_open(survey, identifier)
         titles.add_title(plan, survey, group.label, copy, before)
