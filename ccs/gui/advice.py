@@ -122,23 +122,6 @@ ADVICE: dict[str, str | Instead] = {
     "+yes": _AGREE,
 }
 
-# Options that make no difference to which control does the job.
-DETAILS = {
-    "backup +yes",
-    "library use +yes",
-    "list +full",
-    "mirror +to",
-    "new-row +store",
-    "new-row +title",
-    "profiles add +name",
-    "repoint +store",
-    "resume +profile",
-    "show +all",
-    "sync +include_deleted",
-    "sync +source",
-    "sync +to",
-}
-
 # Sentences that fit only a command line, by how they begin, and what the window says for each.
 SENTENCES = {
     "After it, ": "",

@@ -5,11 +5,28 @@ import re
 
 import pytest
 
-from ccs.gui.advice import ADVICE, BOXES, DETAILS, SENTENCES
+from ccs.gui.advice import ADVICE, BOXES, SENTENCES
 from ccs.gui.wording import IN_WINDOW
 from ccs.messages import RECOVER, REPAIR, option, quoted, suggest
 from tests.test_docs import CHECKOUT
 from tests.test_layout import BELOW, OWN, nodes_of, strings_in
+
+# Options that make no difference to which control does the job.
+DETAILS = {
+    "backup +yes",
+    "library use +yes",
+    "list +full",
+    "mirror +to",
+    "new-row +store",
+    "new-row +title",
+    "profiles add +name",
+    "repoint +store",
+    "resume +profile",
+    "show +all",
+    "sync +include_deleted",
+    "sync +source",
+    "sync +to",
+}
 
 
 def suggested():
